@@ -1,0 +1,10 @@
+"""A personal automatic post-editor.
+
+The names in `__all__` are the public API. Every submodule is private and may change.
+Importing the package imports neither torch nor fairseq.
+"""
+
+from fairseq_pepe.editing.editor import Change, PostEditor, Result
+from fairseq_pepe.errors import PepeError, UnknownUserWarning
+
+__all__ = ["Change", "PepeError", "PostEditor", "Result", "UnknownUserWarning"]

@@ -1,0 +1,36 @@
+"""Train on the bundled sample, and show two users getting different edits."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from fairseq_pepe.editing.editor import PostEditor
+from fairseq_pepe.formats.table import read_rows
+from fairseq_pepe.training.train import DEFAULT_BACKBONE, Options, train
+
+SAMPLE = Path(__file__).parent / "sample.en-de.tsv"
+_MINUTES = 2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="MODEL", help="keep the model in this folder"
+    )
+    parser.add_argument(
+        "--backbone", default=DEFAULT_BACKBONE, metavar="B", help="a Hugging Face model or folder"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        model = arguments.output or Path(scratch) / "model"
+        print(train([SAMPLE], model, Options(minutes=_MINUTES, backbone=arguments.backbone)))
+        editor = PostEditor.load(model)
+    print("\nThe sample is model-written. These sentences were not in training:")
+    rows = read_rows([SAMPLE], ("src", "mt"))
+    for src, mt in dict.fromkeys(
+        (row.text("src"), row.text("mt")) for row in rows if row.split() == "test"
+    ):
+        print(f"\n  {'src':6}{src}\n  {'mt':6}{mt}")
+        for user in editor.users:
+            print(f"  {user:6}{editor.edit(src, mt, user=user).text}")

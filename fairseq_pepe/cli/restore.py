@@ -1,0 +1,22 @@
+"""Turn fairseq-generate's output back into rows, adding the column ape."""
+
+import argparse
+from pathlib import Path
+
+from fairseq_pepe.cli import common
+from fairseq_pepe.corpus.restore import restore_rows
+from fairseq_pepe.formats.table import format_with_ape
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="the folder from pepe prepare")
+    parser.add_argument(
+        "generated", type=Path, metavar="GENERATE_OUTPUT", help="what fairseq-generate printed"
+    )
+    common.add_output(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    common.write_output(
+        format_with_ape(*restore_rows(arguments.data, arguments.generated)), arguments.output
+    )

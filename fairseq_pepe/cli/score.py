@@ -1,0 +1,83 @@
+"""Score a table's mt, and its ape if it has one, against pe."""
+
+import argparse
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.table import Row, read_rows
+from fairseq_pepe.metrics.scores import Scorer, is_slow_for_ter
+from fairseq_pepe.text.segments import user_label
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="a TSV with the columns mt, pe and, optionally, ape and user",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON, not a table")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rows = _with_post_edits(list(read_rows([arguments.file], ("mt", "pe"))), arguments.file)
+    systems = ["mt"] if rows[0].get("ape") is None else ["mt", "ape"]
+    by_user: dict[str, list[Row]] = {}
+    for row in rows:
+        by_user.setdefault(row.segment().user, []).append(row)
+        if any(is_slow_for_ter(row.text(system), row.text("pe")) for system in systems):
+            logger.warning(
+                "%s: TER is slow on so long and heavily edited a segment. Split it to save time.",
+                row.place,
+            )
+    scorer = Scorer()
+
+    def score(part: Sequence[Row]) -> dict[str, Any]:
+        references = [row.text("pe") for row in part]
+        return {"rows": len(part)} | {
+            s: scorer.score([row.text(s) for row in part], references) for s in systems
+        }
+
+    overall = score(rows)
+    users = {
+        user: overall if len(by_user) == 1 else score(part)
+        for user, part in sorted(by_user.items())
+    }
+    if arguments.json:
+        print(
+            json.dumps(
+                overall | {"users": users, "signatures": scorer.signatures()},
+                ensure_ascii=False,
+                indent=1,
+            )
+        )
+        return
+    parts = [("(all)", overall)] + [
+        (user_label(user), scores) for user, scores in users.items() if len(users) > 1
+    ]
+    width = max(len(name) for name, _ in parts)
+    print(f"{'user':{width}}  {'rows':>6}  text     TER    BLEU    chrF  exact %")
+    for name, scores in parts:
+        for system in systems:
+            figures = "{ter:6.2f}  {bleu:6.2f}  {chrf:6.2f}  {exact:7.1f}".format(**scores[system])
+            print(f"{name:{width}}  {scores['rows']:6}  {system:4}  {figures}")
+    print(
+        "", *(f"{name}: {signature}" for name, signature in scorer.signatures().items()), sep="\n"
+    )
+
+
+def _with_post_edits(rows: list[Row], path: Path) -> list[Row]:
+    blank = [row for row in rows if not row.text("pe").strip()]
+    if len(blank) == len(rows):
+        raise PepeError(f"{path}: every pe is blank. Fill in the post-edits to score against.")
+    if blank:
+        logger.warning(
+            "Skipped rows with a blank pe: %d, the first at %s.", len(blank), blank[0].place
+        )
+    return [row for row in rows if row.text("pe").strip()]

@@ -1,0 +1,46 @@
+"""Every workaround for fairseq. Import this before fairseq itself."""
+
+import argparse
+import logging
+import os
+import signal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+# Importing fairseq sets the root logger to DEBUG and gives it a handler.
+_root = logging.getLogger()
+_level, _handlers = _root.level, list(_root.handlers)
+import fairseq  # noqa: E402
+
+_root.setLevel(_level)
+_root.handlers[:] = _handlers
+
+# fairseq's checkpoints hold these plain types. Naming them keeps `weights_only` on.
+torch.serialization.add_safe_globals(
+    [
+        argparse.Namespace,
+        np.dtype,
+        np.float64(0).__reduce__()[0],
+        *(type(np.dtype(name)) for name in ("float32", "float64", "int32", "int64")),
+    ]
+)
+
+# fairseq finds an installed `--user-dir` by this path, and would take it for a second package.
+_import_user_module = fairseq.utils.import_user_module
+_import_user_module.memo = getattr(_import_user_module, "memo", set())
+_import_user_module.memo.add(os.path.join(Path(fairseq.__file__).parent, "..", __package__))  # noqa: PTH118
+
+
+def finish_on_interrupt(task_config: Any) -> None:
+    """Make Ctrl-C end training as its time limit does: validate, save, stop.
+
+    fairseq has no hook for this, but it reads the limit from the run's config after each update.
+    """
+
+    def out_of_time(*_: object) -> None:
+        task_config._parent.optimization.stop_time_hours = 1e-9
+
+    signal.signal(signal.SIGINT, out_of_time)

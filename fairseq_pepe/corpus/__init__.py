@@ -1,0 +1,1 @@
+"""From triplets to the folder that fairseq-train reads."""

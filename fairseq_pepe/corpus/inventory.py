@@ -1,0 +1,70 @@
+"""Everything that gives a network's tables their size and their rows a name."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from fairseq_pepe import storage
+from fairseq_pepe.corpus.backbone import Backbone
+from fairseq_pepe.search.endings import Ending
+from fairseq_pepe.search.sources import SHARED_USER
+from fairseq_pepe.text.tokeniser import Tokeniser
+
+INVENTORY_FILE = "inventory.json"
+_TOKENISER_FILE = "tokenizer.json"
+_FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inventory:
+    backbone: Backbone
+    tokeniser: Tokeniser
+    users: tuple[str, ...] = ()
+    output_pieces: tuple[str, ...] = ()
+    endings: tuple[Ending, ...] = ()
+    clusters: int = 0
+
+    @cached_property
+    def _user_rows(self) -> dict[str, int]:
+        return {user: row for row, user in enumerate(self.users, start=SHARED_USER + 1)}
+
+    def user_row(self, user: str | None) -> int:
+        return SHARED_USER if user is None else self._user_rows.get(user, SHARED_USER)
+
+    def to_record(self) -> dict[str, Any]:
+        """Describe all but the tokeniser, for which its hash stands, in plain values."""
+        return {
+            "format": _FORMAT,
+            "backbone": asdict(self.backbone),
+            "tokeniser_hash": self.tokeniser.hash,
+            "users": list(self.users),
+            "output_pieces": list(self.output_pieces),
+            "endings": [list(ending) for ending in self.endings],
+            "clusters": self.clusters,
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], tokeniser: Tokeniser, place: str) -> Self:
+        record = storage.check_format(record, _FORMAT, place)
+        if record["tokeniser_hash"] != tokeniser.hash:
+            raise ValueError("it was made with another tokeniser")
+        return cls(
+            backbone=Backbone(**record["backbone"]),
+            tokeniser=tokeniser,
+            users=tuple(record["users"]),
+            output_pieces=tuple(record["output_pieces"]),
+            endings=tuple((lost, gained) for lost, gained in record["endings"]),
+            clusters=record["clusters"],
+        )
+
+    def save(self, folder: Path) -> None:
+        storage.write_record(folder / INVENTORY_FILE, self.to_record())
+        storage.write_text(folder / _TOKENISER_FILE, self.tokeniser.definition)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with storage.reading(folder, "the prepared data", "Make it with pepe prepare."):
+            record = storage.read_record(folder / INVENTORY_FILE)
+            tokeniser = Tokeniser.parse((folder / _TOKENISER_FILE).read_text(encoding="utf-8"))
+            return cls.from_record(record, tokeniser, str(folder))

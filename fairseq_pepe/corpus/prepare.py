@@ -1,0 +1,64 @@
+"""Writing the folder that fairseq-train reads."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from fairseq_pepe.corpus.clusters import label_clusters
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.corpus.outputs import count_outputs
+from fairseq_pepe.corpus.split_files import SplitReader, SplitWriter, split_names, write_clusters
+from fairseq_pepe.formats.table import Row
+from fairseq_pepe.search.greedy import output_limit
+from fairseq_pepe.text.chunks import split_segment
+
+logger = logging.getLogger(__name__)
+
+
+def write_splits(
+    folder: Path, rows: Iterable[tuple[str, Row]], like: Inventory, user: str
+) -> Inventory:
+    """Write each row to its split. The inventory is `like`'s, extended by the train rows alone."""
+    tokeniser, window = like.tokeniser, like.backbone.window
+    with ExitStack() as stack:
+        writers: dict[str, SplitWriter] = {}
+        for split, row in rows:
+            triplet = row.triplet(user)
+            chunks = split_segment(tokeniser, window, triplet.src, triplet.mt, triplet.pe)
+            if split != "test" and any(len(chunk.pe) > output_limit(window) for chunk in chunks):
+                logger.warning("%s: skipped, because pe is far longer than mt.", row.place)
+                continue
+            if split not in writers:
+                writers[split] = stack.enter_context(SplitWriter(folder, split))
+            writers[split].add(row, triplet.user, chunks)
+    inventory = replace(like, clusters=0)
+    if "train" in writers:
+        train = SplitReader(folder, "train")
+        pieces, endings = count_outputs(tokeniser, train)
+        inventory = replace(
+            inventory,
+            users=tuple(dict.fromkeys([*like.users, *train.users])),
+            output_pieces=tuple(dict.fromkeys([*like.output_pieces, *pieces])),
+            endings=tuple(dict.fromkeys([*like.endings, *endings])),
+        )
+    inventory.save(folder)
+    return inventory
+
+
+def add_clusters(folder: Path, inventory: Inventory, clusters: int, seed: int) -> Inventory:
+    """Label every split with at most `clusters` clusters, and no more than there are sources."""
+    splits = {name: SplitReader(folder, name) for name in split_names(folder)}
+    sources: set[tuple[int, ...]] = set()
+    for example in splits.get("train", ()):
+        if len(sources) == clusters:
+            break
+        sources.add(tuple(example.src))
+    if len(sources) < 2:
+        return inventory
+    inventory = replace(inventory, clusters=len(sources))
+    for name, labels in label_clusters(inventory, splits, seed).items():
+        write_clusters(folder, name, labels)
+    inventory.save(folder)
+    return inventory

@@ -1,0 +1,57 @@
+"""Putting fairseq-generate's output back into the rows that it came from."""
+
+import re
+from pathlib import Path
+
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.corpus.split_files import SplitReader, split_names
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats import tsv
+from fairseq_pepe.formats.table import Row
+from fairseq_pepe.text.chunks import join_chunks
+from fairseq_pepe.text.tokeniser import Tokeniser
+
+
+def restore_rows(folder: Path, output: Path) -> tuple[list[Row], list[str]]:
+    """Return the rows of the split that was decoded, and each one's best hypothesis."""
+    tokeniser = Inventory.load(folder).tokeniser
+    drafts, hypotheses = _read_output(tokeniser, output)
+    splits = [SplitReader(folder, name) for name in split_names(folder)]
+    matching = [
+        split
+        for split in splits
+        if hypotheses.keys() == set(range(len(split)))
+        and all(i < len(split) and tokeniser.decode(split[i].mt) == mt for i, mt in drafts.items())
+    ]
+    if not matching or (len(matching) > 1 and not drafts):
+        raise PepeError(
+            f"{output}: its {len(hypotheses)} hypotheses do not match one split of {folder}. "
+            "Give all that fairseq-generate printed for this folder, without --quiet."
+        )
+    in_order = (hypotheses[index] for index in range(len(hypotheses)))
+    rows, texts = [], []
+    for row, places in matching[0].rows():
+        rows.append(row)
+        texts.append(join_chunks(tokeniser, row.text("mt"), [(p, next(in_order)) for p in places]))
+    return rows, texts
+
+
+def _read_output(tokeniser: Tokeniser, path: Path) -> tuple[dict[int, str], dict[int, list[int]]]:
+    """Read each chunk's mt from its S line, and its pieces from its first H line."""
+    drafts: dict[int, str] = {}
+    hypotheses: dict[int, list[int]] = {}
+    for number, cells in tsv.read_lines(path):
+        label = re.fullmatch(r"([SH])-(\d+)", cells[0])
+        if label is None or len(cells) != 3:
+            continue
+        if label[1] == "S":
+            drafts[int(label[2])] = cells[2]
+            continue
+        try:
+            hypotheses.setdefault(int(label[2]), tokeniser.named(cells[2]))
+        except KeyError as error:
+            raise PepeError(
+                f"{path}, line {number}: {error} is not a piece of this data's vocabulary. "
+                "Run fairseq-generate on this folder."
+            ) from error
+    return drafts, hypotheses

@@ -1,0 +1,118 @@
+"""The files of one split of a prepared folder.
+
+NAME.pieces.bin    each chunk's src, mt and pe, end to end, as little-endian int32
+NAME.chunks.bin    four int32 a chunk: those three lengths, and its user's place in NAME.users.json
+NAME.clusters.npy  each chunk's cluster, where there are clusters
+NAME.rows.jsonl    each input row, with the places of its chunks
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairseq_pepe import storage
+from fairseq_pepe.formats.table import Row
+from fairseq_pepe.text.chunks import Chunk, Place
+
+_INT = np.dtype("<i4")
+
+
+@dataclass(frozen=True)
+class Example:
+    user: str
+    src: list[int]
+    mt: list[int]
+    pe: list[int]
+    cluster: int = 0
+
+
+class SplitWriter(ExitStack):
+    def __init__(self, folder: Path, name: str) -> None:
+        super().__init__()
+        self._pieces = self.enter_context((folder / f"{name}.pieces.bin").open("wb"))
+        self._chunks = self.enter_context((folder / f"{name}.chunks.bin").open("wb"))
+        self._rows = self.enter_context((folder / f"{name}.rows.jsonl").open("w", encoding="utf-8"))
+        self._users: dict[str, int] = {}
+        self.callback(
+            lambda: storage.write_record(
+                folder / f"{name}.users.json", {"users": list(self._users)}
+            )
+        )
+
+    def add(self, row: Row, user: str, chunks: Sequence[Chunk]) -> None:
+        for chunk in chunks:
+            fields = [
+                len(chunk.src),
+                len(chunk.mt),
+                len(chunk.pe),
+                self._users.setdefault(user, len(self._users)),
+            ]
+            self._chunks.write(np.array(fields, _INT).tobytes())
+            self._pieces.write(np.array(chunk.src + chunk.mt + chunk.pe, _INT).tobytes())
+        record = {
+            "header": row.header,
+            "cells": row.cells,
+            "places": [astuple(chunk.place) for chunk in chunks],
+        }
+        self._rows.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+
+class SplitReader(Sequence[Example]):
+    """A split's chunks, read from disk as they are asked for."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self._name = folder, name
+        with self._reading():
+            self._chunks = np.fromfile(self._path("chunks.bin"), _INT).reshape(-1, 4)
+            self.users: list[str] = storage.read_record(self._path("users.json"))["users"]
+            self.lengths = self._chunks[:, :3]
+            self._ends = self.lengths.sum(axis=1, dtype=np.int64).cumsum()
+            # An empty file cannot be mapped.
+            self._pieces = (
+                np.memmap(self._path("pieces.bin"), _INT, "r", shape=int(self._ends[-1]))
+                if len(self)
+                else np.empty(0, _INT)
+            )
+            clusters = self._path("clusters.npy")
+            self._clusters = np.load(clusters) if clusters.exists() else np.zeros(len(self), _INT)
+
+    def __len__(self) -> int:
+        return len(self._chunks)
+
+    def __getitem__(self, index: int) -> Example:  # type: ignore[override]
+        src, mt, pe, user = self._chunks[index].tolist()
+        pieces = self._pieces[self._ends[index] - src - mt - pe : self._ends[index]].tolist()
+        cluster = int(self._clusters[index])
+        return Example(
+            self.users[user], pieces[:src], pieces[src : src + mt], pieces[src + mt :], cluster
+        )
+
+    def rows(self) -> Iterator[tuple[Row, list[Place]]]:
+        path = self._path("rows.jsonl")
+        with self._reading(), path.open(encoding="utf-8") as file:
+            for number, line in enumerate(file, start=1):
+                record = json.loads(line)
+                row = Row(f"{path}, row {number}", record["header"], record["cells"])
+                yield row, [Place(*place) for place in record["places"]]
+
+    def _path(self, suffix: str) -> Path:
+        return self._folder / f"{self._name}.{suffix}"
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        remedy = f"Run pepe prepare on a table that has {self._name} rows."
+        with storage.reading(self._folder, f"the {self._name} split", remedy):
+            yield
+
+
+def split_names(folder: Path) -> list[str]:
+    return sorted(path.name.removesuffix(".chunks.bin") for path in folder.glob("*.chunks.bin"))
+
+
+def write_clusters(folder: Path, name: str, labels: NDArray[np.int32]) -> None:
+    np.save(folder / f"{name}.clusters.npy", labels)

@@ -1,0 +1,106 @@
+"""The criterion `personal_ape_loss`: (1 - beta) * L_APE - beta * L_Disc (Lee et al. 2022)."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+from fairseq.logging import metrics
+from fairseq.modules import GradMultiply
+from fairseq.utils import get_perplexity
+from torch import Tensor
+from torch.nn import functional
+
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.models.decoder import IMPOSSIBLE, Prediction
+from fairseq_pepe.models.networks import Network
+
+# What a piece costs that the copy-guided decoder has no way to write. It has no gradient.
+_UNREACHABLE = -20.0
+
+
+@dataclass
+class PersonalApeLossConfig(FairseqDataclass):
+    label_smoothing: float = field(default=0.1, metadata={"help": "epsilon of label smoothing"})
+    adversary_weight: float = field(
+        default=0.3, metadata={"help": "beta, the weight of the cluster loss; 0 turns it off"}
+    )
+    adversary_form: ChoiceEnum(["negated", "reversal"]) = field(  # type: ignore[valid-type]
+        default="negated",
+        metadata={
+            "help": "negated: encoder and classifier both ascend the cluster loss, as published; "
+            "reversal: the classifier descends it"
+        },
+    )
+
+
+@register_criterion("personal_ape_loss", dataclass=PersonalApeLossConfig)
+class PersonalApeLoss(FairseqCriterion):
+    def __init__(
+        self, task: Any, label_smoothing: float, adversary_weight: float, adversary_form: str
+    ) -> None:
+        super().__init__(task)
+        self.epsilon, self.beta, self.reversal = (
+            label_smoothing,
+            adversary_weight,
+            adversary_form == "reversal",
+        )
+        if not 0 <= self.beta < 1:
+            raise PepeError(f"--adversary-weight must be at least 0 and below 1, not {self.beta}.")
+        if self.beta and not task.inventory.clusters:
+            raise PepeError(
+                "The data has no clusters. Pass --adversary-weight 0, or prepare it with --clusters."
+            )
+
+    def forward(self, model: Network, sample: dict[str, Any]) -> tuple[Tensor, int, dict[str, Any]]:
+        """Return the loss times the batch's pieces, by which fairseq divides the gradient."""
+        prediction, first_states = model(**sample["net_input"], for_loss=True)
+        ape, nll = self._ape_loss(prediction, sample["target"])
+        cluster = self._cluster_loss(model, first_states, sample["cluster"])
+        ntokens, nsentences = sample["ntokens"], sample["nsentences"]
+        # The first term is a mean over pieces, and the second over sentences.
+        adversary = self.beta * cluster * ntokens / nsentences
+        loss = (1 - self.beta) * ape - adversary
+        log = {"loss": loss, "ape_loss": ape, "nll_loss": nll, "cluster_loss": cluster}
+        sizes = {"ntokens": ntokens, "nsentences": nsentences, "sample_size": ntokens}
+        return loss, ntokens, {name: value.detach() for name, value in log.items()} | sizes
+
+    def _ape_loss(self, prediction: Prediction, target: Tensor) -> tuple[Tensor, Tensor]:
+        present = target != self.padding_idx
+        nll, smoothed = (
+            -scores.masked_fill(scores < IMPOSSIBLE / 2, _UNREACHABLE)[present].sum()
+            for scores in (prediction.of(target), prediction.smoothed(target))
+        )
+        return (1 - self.epsilon) * nll + self.epsilon * smoothed, nll
+
+    def _cluster_loss(self, model: Network, first_states: Tensor, clusters: Tensor) -> Tensor:
+        if not self.beta or model.discriminator is None:
+            return first_states.new_zeros((), dtype=torch.float32)
+        # Reversing on both sides of the classifier turns its gradient round, and not the encoder's.
+        sign = -1.0 if self.reversal else 1.0
+        logits = GradMultiply.apply(
+            model.discriminator(GradMultiply.apply(first_states, sign)), sign
+        )
+        return functional.cross_entropy(logits.float(), clusters, reduction="sum")
+
+    @staticmethod
+    def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
+        """Log every term in bits, as fairseq's own criteria do."""
+        units = {
+            "loss": "ntokens",
+            "ape_loss": "ntokens",
+            "nll_loss": "ntokens",
+            "cluster_loss": "nsentences",
+        }
+        for name, unit in units.items():
+            total, count = (
+                float(sum(log.get(key, 0) for log in logging_outputs)) for key in (name, unit)
+            )
+            metrics.log_scalar(name, total / max(count, 1) / math.log(2), count, round=4)
+        metrics.log_derived("ppl", lambda meters: get_perplexity(meters["nll_loss"].avg, round=3))
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True

@@ -1,0 +1,1 @@
+"""The post-editor, its guards and gate, and the model folder."""

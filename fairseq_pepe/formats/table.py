@@ -1,0 +1,113 @@
+"""Rows of named columns, whatever file they came from."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats import tsv
+from fairseq_pepe.text.segments import DEFAULT_USER, MAX_CHARACTERS, Segment, Triplet
+
+SPLITS = ("train", "valid", "test")
+_MEANINGS = {
+    "src": "the source text",
+    "mt": "the machine translation",
+    "pe": "the post-edit",
+    "ape": "the automatic post-edit",
+    "user": "the user",
+    "split": "the split",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    header: Sequence[str]
+    cells: Sequence[str]
+
+    def get(self, column: str) -> str | None:
+        position = _find(self.header, column)
+        return None if position is None else self.cells[position]
+
+    def text(self, column: str) -> str:
+        text = self.get(column) or ""
+        if len(text) > MAX_CHARACTERS:
+            raise PepeError(
+                f"{self.place}: {column} has {len(text):,} characters, and the limit is "
+                f"{MAX_CHARACTERS:,}. Split it into several rows."
+            )
+        return text
+
+    def segment(self, user: str = DEFAULT_USER) -> Segment:
+        """Read the row without its post-edit. `user` fills in where it names none."""
+        return Segment(self.text("user").strip() or user.strip(), self.text("src"), self.text("mt"))
+
+    def triplet(self, user: str = DEFAULT_USER) -> Triplet:
+        segment = self.segment(user)
+        return Triplet(segment.user, segment.src, segment.mt, self.text("pe"))
+
+    def split(self) -> str | None:
+        split = self.text("split").strip().lower()
+        if split and split not in SPLITS:
+            raise PepeError(f'{self.place}: the split is "{split[:40]}". Use train, valid or test.')
+        return split or None
+
+
+def read_rows(paths: Iterable[Path], required: Sequence[str]) -> Iterator[Row]:
+    for path in paths:
+        lines = tsv.read_lines(path)
+        number, header = next((line for line in lines if any(line[1])), (0, []))
+        if not header:
+            raise PepeError(
+                f"{path}: the file is empty. Give it a header ({', '.join(required)}) and rows."
+            )
+        _check_header(f"{path}, row {number}", header, required)
+        row = None
+        for number, cells in lines:
+            row = Row(f"{path}, row {number}", header, cells)
+            if len(cells) != len(header):
+                raise PepeError(
+                    f"{row.place}: {len(cells)} cells, but the header has {len(header)}. "
+                    "Look for a tab or a line break inside a cell, or a missing tab."
+                )
+            yield row
+        if row is None:
+            raise PepeError(f"{path}: there are no rows below the header. Add some.")
+
+
+def format_with_ape(rows: Sequence[Row], texts: Sequence[str]) -> str:
+    """Write rows back whole, with `texts` in the column `ape`. Files' columns are merged by name."""
+    columns: dict[tuple[str, int], str] = {}
+    keys: dict[tuple[str, ...], list[tuple[str, int]]] = {}
+    for header in dict.fromkeys(tuple(row.header) for row in rows):
+        names = [_name(cell) for cell in header]
+        keys[header] = [(name, names[:position].count(name)) for position, name in enumerate(names)]
+        for key, cell in zip(keys[header], header, strict=True):
+            columns.setdefault(key, cell)
+    columns.setdefault(("ape", 0), "ape")
+    lines = [list(columns.values())]
+    for row, text in zip(rows, texts, strict=True):
+        cells = dict(zip(keys[tuple(row.header)], row.cells, strict=True)) | {("ape", 0): text}
+        lines.append([cells.get(key, "") for key in columns])
+    return tsv.format_lines(lines)
+
+
+def _name(cell: str) -> str:
+    return cell.strip().lower()
+
+
+def _find(header: Sequence[str], column: str) -> int | None:
+    return next((position for position, cell in enumerate(header) if _name(cell) == column), None)
+
+
+def _check_header(place: str, header: Sequence[str], required: Sequence[str]) -> None:
+    names = [_name(cell) for cell in header]
+    for column, meaning in _MEANINGS.items():
+        if names.count(column) > 1:
+            raise PepeError(f'{place}: several columns are named "{column}". Rename all but one.')
+        if column in required and column not in names:
+            found = ", ".join(f'"{cell[:40]}"' for cell in header[:10])
+            remedy = f'Name it "{column}" in the first row'
+            if len(header) == 1:
+                remedy += ", and separate the columns with tabs"
+            raise PepeError(f"{place}: no column for {meaning} among {found}. {remedy}.")

@@ -1,0 +1,3 @@
+"""The networks."""
+
+from fairseq_pepe import compat  # noqa: F401

@@ -1,0 +1,40 @@
+"""Checkpoints that load alone: no data folder, no download, and no code of their own."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq.models import MODEL_DATACLASS_REGISTRY, MODEL_REGISTRY
+
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.errors import PepeError, first_line
+from fairseq_pepe.models.networks import Network
+from fairseq_pepe.text.tokeniser import Tokeniser
+
+
+def task_state(inventory: Inventory) -> dict[str, Any]:
+    return {"inventory": inventory.to_record(), "tokeniser": inventory.tokeniser.definition}
+
+
+def inventory_in(state: dict[str, Any], place: str) -> Inventory:
+    return Inventory.from_record(state["inventory"], Tokeniser.parse(state["tokeniser"]), place)
+
+
+def load_network(path: Path) -> Network:
+    """Load for decoding. Nothing but the architecture's own flags is taken from the config."""
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        flags = state["cfg"]["model"]
+        config = MODEL_DATACLASS_REGISTRY[flags["_name"]](**flags)
+        network: Network = MODEL_REGISTRY[flags["_name"]](
+            inventory_in(state["task_state"], str(path)), config
+        )
+        network.load_state_dict(state["model"], strict=True)
+    except PepeError:
+        raise
+    except Exception as error:  # A damaged archive or pickle can raise almost anything.
+        raise PepeError(
+            f"{path}: not a usable checkpoint ({first_line(error)[:200]}). Restore it from a copy, or train again."
+        ) from error
+    network.eval()
+    return network

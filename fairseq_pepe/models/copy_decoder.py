@@ -1,0 +1,206 @@
+"""The copy-guided decoder, which writes a script of edits (see `search.cursor`).
+
+At each step it chooses one of five ways to write a piece:
+
+    copy      the piece at the cursor, or the end marker once mt is used up
+    skip      the piece at the cursor
+    point     at any piece of src or mt
+    generate  a piece that training's post-edits added
+    inflect   the piece just skipped, by a change of ending
+
+A piece's probability is the sum over the ways that write it.
+"""
+
+import os
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.models.config import PepeConfig
+from fairseq_pepe.models.decoder import IMPOSSIBLE, Caches, Decoder, Prediction
+from fairseq_pepe.models.encoder import DualSourceEncoder, Encoded
+from fairseq_pepe.models.layers import Cache
+from fairseq_pepe.models.users import UserTable
+from fairseq_pepe.search.cursor import moves, write_script
+from fairseq_pepe.search.endings import with_ending
+
+_COPY, _SKIP, _POINT, _GENERATE, _INFLECT = range(5)
+_COPY_HEAD_START = 4.0
+# How much faster than the pretrained weights the new ones learn.
+_NEW_PACE, _USER_PACE = float(os.environ.get("X_NEW", 5)), float(os.environ.get("X_USER", 50))
+
+
+class _NewLinear(nn.Linear):
+    """Scales its weights as they are read, which under Adam scales their learning rate.
+
+    Parameter groups would do the same, but fairseq's fp16 optimiser flattens them.
+    """
+
+    def __init__(self, inputs: int, outputs: int, spread: float = 0.0) -> None:
+        self.spread = spread
+        super().__init__(inputs, outputs)
+
+    def reset_parameters(self) -> None:
+        with torch.no_grad():
+            self.weight.normal_().mul_(self.spread / _NEW_PACE / self.in_features**0.5)
+            self.bias.zero_()
+
+    def forward(self, states: Tensor) -> Tensor:
+        return _NEW_PACE * super().forward(states)
+
+
+@dataclass
+class _CopyPrediction(Prediction):
+    generated: Tensor
+    """(batch, time, output pieces): the log-probability of generating each"""
+    output_pieces: Tensor
+    at_cursor: Tensor
+
+    def smoothed(self, target: Tensor) -> Tensor:
+        """Smooth on the generating choice alone: a copy or a skip keeps its whole label."""
+        is_generated = torch.isin(target, self.output_pieces) & (target != self.at_cursor)
+        spread = self.generated.sum(dim=2) / max(len(self.output_pieces), 1)
+        return torch.where(is_generated, spread, self.of(target))
+
+
+class CopyGuidedDecoder(Decoder):
+    NAMED_AXES: ClassVar = {
+        "user_shift.weight": ("users",),
+        "user_gain.weight": ("users",),
+        "user_bias.weight": ("users", "output_pieces"),
+        "generate.weight": ("output_pieces",),
+        "generate.bias": ("output_pieces",),
+        "inflect.weight": ("endings",),
+        "inflect.bias": ("endings",),
+    }
+    output_pieces: Tensor
+
+    def __init__(
+        self, inventory: Inventory, config: PepeConfig, encoder: DualSourceEncoder
+    ) -> None:
+        super().__init__(inventory, config, encoder)
+        width, users = inventory.backbone.width, len(inventory.users)
+        outputs = [self.tokeniser.ids[piece] for piece in inventory.output_pieces]
+        self.register_buffer(
+            "output_pieces", torch.tensor(outputs, dtype=torch.long), persistent=False
+        )
+        self._endings, self._user_dropout = inventory.endings, config.user_dropout
+        self._inflections: dict[int, list[int]] = {}
+        # A few hundred rows cannot improve the word table, and its gradient would cost the most.
+        self.embeddings.words.weight.requires_grad = False
+        self.guide = _NewLinear(5 * width, width, spread=0.5)
+        self.user_shift = UserTable(users, width, _USER_PACE)
+        self.user_gain = UserTable(users, width, _USER_PACE)
+        self.user_bias = UserTable(users, len(outputs), _USER_PACE)
+        self.choose = _NewLinear(width, 5)
+        self.point = _NewLinear(width, width, spread=0.1)
+        self.meaning = _NewLinear(width, width)
+        self.generate = _NewLinear(width, len(outputs))
+        self.inflect = _NewLinear(width, len(inventory.endings))
+        with torch.no_grad():
+            self.choose.bias[_COPY] = _COPY_HEAD_START / _NEW_PACE
+
+    def script(self, mt: list[int], pe: list[int]) -> list[int]:
+        return write_script(self.tokeniser, mt, pe)
+
+    def predict(
+        self, written: Tensor, encoded: Encoded, caches: Caches | None = None
+    ) -> Prediction:
+        caches = Caches(dict) if caches is None else caches
+        user = encoded["user"]
+        if self.training:
+            user = user * (torch.rand(user.shape, device=user.device) >= self._user_dropout)
+        cursor = self._follow(written, encoded, caches["cursor"])
+        guide = self._read_cursor(cursor, encoded) * (1 + self.user_gain(user)[:, None])
+        states = self._embed(written, cursor - encoded["mt_start"][:, None])
+        states = self._run_layers(states + guide + self.user_shift(user)[:, None], encoded, caches)
+        return self._mix(states, written, cursor, user, encoded)
+
+    def _follow(self, written: Tensor, encoded: Encoded, cache: Cache) -> Tensor:
+        """Return the cursor after each written piece, as a place in the source: (batch, time)."""
+        cursor, last = cache.get("place", encoded["mt_start"]), encoded["present"].sum(dim=1) - 1
+        cursors = []
+        for piece in written.unbind(dim=1):
+            at_cursor = encoded["pieces"].gather(1, cursor[:, None]).squeeze(1)
+            cursor = torch.minimum(cursor + moves(piece, at_cursor, self.tokeniser.skip), last)
+            cursors.append(cursor)
+        cache["place"] = cursor
+        return torch.stack(cursors, dim=1)
+
+    def _read_cursor(self, cursor: Tensor, encoded: Encoded) -> Tensor:
+        """Describe the cursor's place by the encoder's states and the bare pieces around it."""
+        rows = torch.arange(len(cursor), device=cursor.device)[:, None]
+        following = torch.minimum(cursor + 1, encoded["present"].sum(dim=1, keepdim=True) - 1)
+        states = [encoded["states"][rows, place] for place in (cursor - 1, cursor)]
+        words = [
+            self._word(encoded["pieces"][rows, place]) for place in (cursor - 1, cursor, following)
+        ]
+        return states[1] + self.guide(self.dropout(torch.cat(states + words, dim=2)))
+
+    def _word(self, pieces: Tensor) -> Tensor:
+        vectors = self.embeddings.words(pieces)
+        return functional.layer_norm(vectors, vectors.shape[-1:])
+
+    def _mix(
+        self, states: Tensor, written: Tensor, cursor: Tensor, user: Tensor, encoded: Encoded
+    ) -> Prediction:
+        tokeniser, source = self.tokeniser, encoded["pieces"]
+        scale = states.size(2) ** -0.5
+        at_cursor = source.gather(1, cursor)
+        pointable = encoded["present"] & (source != tokeniser.sep) & (source != tokeniser.cls)
+        inflected = self._inflected(source.gather(1, cursor - 1))
+        inflectable = (inflected != tokeniser.pad) & (written == tokeniser.skip)[..., None]
+
+        possible = torch.ones((*cursor.shape, 5), dtype=torch.bool, device=cursor.device)
+        possible[..., _SKIP] = at_cursor != tokeniser.sep
+        possible[..., _POINT] = pointable.any(dim=1, keepdim=True)
+        possible[..., _GENERATE] = len(self.output_pieces) > 0
+        possible[..., _INFLECT] = inflectable.any(dim=2)
+        choice = _log_softmax(self.choose(states), possible).split(1, dim=2)
+
+        attention = (scale * self.point(states)) @ encoded["states"].transpose(1, 2)
+        logits = (scale * self.meaning(states)) @ self._word(self.output_pieces).T
+        logits = logits + self.generate(states) + self.user_bias(user)[:, None]
+        generated = choice[_GENERATE] + logits.float().log_softmax(dim=2)
+        ways = [
+            (at_cursor[..., None], choice[_COPY]),
+            (torch.full_like(at_cursor, tokeniser.skip)[..., None], choice[_SKIP]),
+            (source[:, None], choice[_POINT] + _log_softmax(attention, pointable[:, None])),
+            (self.output_pieces, generated),
+            (inflected, choice[_INFLECT] + _log_softmax(self.inflect(states), inflectable)),
+        ]
+        return _CopyPrediction(*_sum_by_piece(ways), generated, self.output_pieces, at_cursor)
+
+    def _inflected(self, pieces: Tensor) -> Tensor:
+        """Add an axis with what each ending makes of each piece, or padding where it makes none."""
+        distinct, places = pieces.unique(return_inverse=True)
+        table = []
+        for piece in distinct.tolist():
+            if piece not in self._inflections:
+                made = (with_ending(self.tokeniser, piece, ending) for ending in self._endings)
+                self._inflections[piece] = [
+                    self.tokeniser.pad if new is None else new for new in made
+                ]
+            table.append(self._inflections[piece])
+        return pieces.new_tensor(table)[places]
+
+
+def _log_softmax(logits: Tensor, possible: Tensor) -> Tensor:
+    return logits.float().masked_fill(~possible, IMPOSSIBLE).log_softmax(dim=2)
+
+
+def _sum_by_piece(ways: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+    """Add up, in log space, the (pieces, log-probabilities) that write the same piece."""
+    pieces = torch.cat([written.flatten() for written, _ in ways]).unique()
+    options = torch.cat(
+        [torch.searchsorted(pieces, w.contiguous()).expand_as(s) for w, s in ways], dim=2
+    )
+    scores = torch.cat([scores for _, scores in ways], dim=2)
+    peak = scores.new_full((*scores.shape[:2], len(pieces)), IMPOSSIBLE)
+    peak.scatter_reduce_(2, options, scores.detach(), "amax")
+    total = torch.zeros_like(peak).scatter_add(2, options, (scores - peak.gather(2, options)).exp())
+    return peak + total.clamp(min=1e-30).log(), pieces

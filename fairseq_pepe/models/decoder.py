@@ -1,0 +1,110 @@
+"""What the decoders share: their layers, their caches, and what they return."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from fairseq.models import FairseqIncrementalDecoder
+from torch import Tensor, nn
+
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.models.config import PepeBaseConfig
+from fairseq_pepe.models.encoder import DualSourceEncoder, Encoded, depth
+from fairseq_pepe.models.layers import Cache, DecoderLayer
+
+Caches = defaultdict[str, Cache]
+
+IMPOSSIBLE = -1e4
+"""The log-probability of what cannot be written. Finite, so that gradients stay defined."""
+
+
+@dataclass
+class Prediction:
+    """A distribution over the next piece at each step, in fp32."""
+
+    log_probabilities: Tensor
+    """(batch, time, options)"""
+    pieces: Tensor
+    """(options,), ascending: the piece that each option writes"""
+
+    def of(self, target: Tensor) -> Tensor:
+        """Return the log-probability of each piece of `target`: (batch, time)."""
+        options = torch.searchsorted(self.pieces, target.contiguous()).clamp(
+            max=len(self.pieces) - 1
+        )
+        found = self.log_probabilities.gather(2, options[..., None]).squeeze(2)
+        return found.masked_fill(self.pieces[options] != target, IMPOSSIBLE)
+
+    def smoothed(self, target: Tensor) -> Tensor:
+        """Return the mean log-probability of what label smoothing puts in `target`'s place."""
+        return self.log_probabilities.mean(dim=2)
+
+
+class Decoder(FairseqIncrementalDecoder):
+    NAMED_AXES: ClassVar[dict[str, tuple[str, ...]]]
+    """For each table whose leading axes follow lists of the inventory, those lists' names."""
+
+    def __init__(
+        self, inventory: Inventory, config: PepeBaseConfig, encoder: DualSourceEncoder
+    ) -> None:
+        super().__init__(None)
+        backbone = inventory.backbone
+        self.tokeniser = inventory.tokeniser
+        self.embeddings = encoder.embeddings
+        self.norm = nn.LayerNorm(backbone.width, backbone.norm_epsilon)
+        self.dropout = nn.Dropout(config.dropout)
+        self.layers = nn.ModuleList(
+            DecoderLayer(backbone, config)
+            for _ in range(depth(config.decoder_layers, len(encoder.layers)))
+        )
+        if not config.untie_self_attention:
+            for layer, twin in zip(self.layers, encoder.layers, strict=False):
+                layer.self_attention = twin.self_attention
+
+    def script(self, mt: list[int], pe: list[int]) -> list[int]:
+        """Return the pieces that this decoder writes to turn `mt` into `pe`."""
+        raise NotImplementedError
+
+    def predict(
+        self, written: Tensor, encoded: Encoded, caches: Caches | None = None
+    ) -> Prediction:
+        """Predict what follows each piece of `written`, which continues the steps in `caches`.
+
+        The first piece of all is the end marker, as in fairseq.
+        """
+        raise NotImplementedError
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: Encoded,
+        incremental_state: dict[str, Any] | None = None,
+    ) -> tuple[Tensor, None]:
+        """Return log-probabilities over the whole dictionary, as fairseq's search expects."""
+        caches = None
+        if incremental_state is not None:
+            caches = incremental_state.setdefault("caches", Caches(dict))
+            prev_output_tokens = prev_output_tokens[:, -1:]
+        prediction = self.predict(prev_output_tokens, encoder_out, caches)
+        dense = prediction.log_probabilities.new_full(
+            (*prev_output_tokens.shape, len(self.tokeniser.pieces)), IMPOSSIBLE
+        )
+        return dense.index_copy_(2, prediction.pieces, prediction.log_probabilities), None
+
+    def reorder_incremental_state(
+        self, incremental_state: dict[str, Any], new_order: Tensor
+    ) -> None:
+        for cache in incremental_state.get("caches", {}).values():
+            cache.update({name: value.index_select(0, new_order) for name, value in cache.items()})
+
+    def _embed(self, written: Tensor, positions: Tensor) -> Tensor:
+        return self.norm(self.embeddings(written, positions, torch.ones_like(written)))
+
+    def _run_layers(self, states: Tensor, encoded: Encoded, caches: Caches) -> Tensor:
+        states = self.dropout(states)
+        for index, layer in enumerate(self.layers):
+            states = layer(
+                states, encoded["states"], encoded["present"][:, None, None], caches[str(index)]
+            )
+        return states

@@ -1,0 +1,1 @@
+"""The schedule that fits training to a time."""

@@ -1,0 +1,1 @@
+"""The cursor, and decoding over any runtime."""

@@ -1,0 +1,89 @@
+"""Atomic writes, and JSON files that carry a format version."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fairseq_pepe.errors import PepeError
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yield a free path beside `target`, and remove whatever is left there afterwards."""
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    path = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    try:
+        yield path
+    finally:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write all of `text` or none of it."""
+    if path.exists() and not path.is_file():
+        # A pipe or a device must be written, not replaced.
+        path.write_text(text, encoding="utf-8", newline="")
+        return
+    with staged(path) as partial:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path.resolve())
+
+
+def write_record(path: Path, record: dict[str, Any]) -> None:
+    write_text(path, json.dumps(record, ensure_ascii=False, indent=1) + "\n")
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_text(encoding="utf-8")))
+
+
+def check_format(record: dict[str, Any], version: int, place: str) -> dict[str, Any]:
+    """Return the record without its format version, refusing one from a later release."""
+    if record["format"] > version:
+        raise PepeError(
+            f"{place}: format {record['format']} is newer than this release reads ({version}). "
+            "Upgrade fairseq-pepe."
+        )
+    return {key: value for key, value in record.items() if key != "format"}
+
+
+@contextmanager
+def reading(folder: Path, what: str, remedy: str) -> Iterator[None]:
+    """Report a missing or malformed file in `folder` as damage to the folder."""
+    try:
+        yield
+    except OSError as error:
+        name = Path(error.filename or folder).name
+        raise PepeError(
+            f"{folder}: cannot read {what} ({name}: {error.strerror}). {remedy}"
+        ) from error
+    except (ValueError, KeyError, TypeError, AttributeError, EOFError) as error:
+        raise PepeError(f"{folder}: {what} is damaged ({error}). {remedy}") from error
+
+
+def require_replaceable(folder: Path, marker: str, what: str) -> None:
+    """Refuse to write over anything but an empty folder or one of our own."""
+    if folder.exists() and not (folder / marker).exists():
+        if not folder.is_dir() or any(folder.iterdir()):
+            raise PepeError(f"{folder}: exists and is not {what}. Give -o another name.")
+
+
+def replace_folder(new: Path, target: Path) -> None:
+    """Give the folder `new` the name `target`, and delete what had that name."""
+    target = target.resolve()
+    with staged(target) as old:
+        if target.exists():
+            target.rename(old)
+        new.rename(target)

@@ -1,0 +1,80 @@
+"""Batches of chunks, with their users and clusters."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import FairseqDataset
+from numpy.typing import NDArray
+
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.corpus.split_files import Example
+from fairseq_pepe.models.decoding import pad_rows
+from fairseq_pepe.search.sources import Source
+
+_MARKERS = 4
+
+
+class TripletDataset(FairseqDataset):
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        lengths: NDArray[np.int32],
+        inventory: Inventory,
+        script: Callable[[list[int], list[int]], list[int]],
+        user: str | None = None,
+    ) -> None:
+        """`lengths` holds those of src, mt and pe. `user` overrides every example's."""
+        self._examples, self._inventory, self._script, self._user = (
+            examples,
+            inventory,
+            script,
+            user,
+        )
+        self.sizes = np.maximum(lengths[:, 0] + lengths[:, 1], lengths[:, 2]) + _MARKERS
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        example, inventory = self._examples[index], self._inventory
+        user = inventory.user_row(example.user if self._user is None else self._user)
+        return {
+            "id": int(index),
+            "source": Source(user, example.src, example.mt).pack(inventory.tokeniser),
+            "script": self._script(example.mt, example.pe) if example.pe else None,
+            "cluster": example.cluster,
+        }
+
+    def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
+        if not samples:
+            return {}
+        pad, end = self._inventory.tokeniser.pad, self._inventory.tokeniser.sep
+        scripts = [sample["script"] or [] for sample in samples]
+        has_target = any(sample["script"] for sample in samples)
+        return {
+            "id": torch.tensor([sample["id"] for sample in samples]),
+            "nsentences": len(samples),
+            "ntokens": sum(len(script) + 1 for script in scripts),
+            "net_input": {
+                "src_tokens": pad_rows([sample["source"] for sample in samples], pad),
+                "src_lengths": torch.tensor([len(sample["source"]) for sample in samples]),
+                "prev_output_tokens": pad_rows([[end, *script] for script in scripts], pad),
+            },
+            "target": pad_rows([[*script, end] for script in scripts], pad) if has_target else None,
+            "cluster": torch.tensor([sample["cluster"] for sample in samples]),
+        }
+
+    def size(self, index: int) -> int:
+        return int(self.sizes[index])
+
+    num_tokens = size
+
+    def num_tokens_vec(self, indices: NDArray[np.int64]) -> NDArray[np.int32]:
+        return self.sizes[indices]
+
+    def ordered_indices(self) -> NDArray[np.int64]:
+        """Sort by length, shuffling equals. fairseq seeds numpy around this call."""
+        shuffled = np.random.permutation(len(self))  # noqa: NPY002
+        return shuffled[np.argsort(self.sizes[shuffled], kind="stable")]

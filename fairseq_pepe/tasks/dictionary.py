@@ -1,0 +1,42 @@
+"""The tokeniser, in the two shapes that fairseq's commands ask for."""
+
+from fairseq.data import Dictionary
+from torch import Tensor
+
+from fairseq_pepe.search.sources import Source
+from fairseq_pepe.text.tokeniser import Tokeniser
+
+
+class PieceDictionary(Dictionary):
+    """The tokeniser's pieces under their own ids."""
+
+    def __init__(self, tokeniser: Tokeniser) -> None:
+        super().__init__()
+        self._tokeniser = tokeniser
+        self.symbols, self.indices = list(tokeniser.pieces), dict(tokeniser.ids)
+        self.count = [1] * len(self.symbols)
+        self.bos_index, self.pad_index = tokeniser.cls, tokeniser.pad
+        self.eos_index, self.unk_index = tokeniser.sep, tokeniser.unk
+
+    def string(self, tensor: Tensor, *_: object, **__: object) -> str:
+        """Spell a hypothesis as pieces, and a source as src's pieces, a tab and mt's."""
+        pieces = tensor.tolist()
+        if pieces and pieces[0] >= len(self._tokeniser.pieces):
+            source = Source.unpack(self._tokeniser, pieces)
+            return f"{self._join(source.src)}\t{self._join(source.mt)}"
+        return self._join([piece for piece in pieces if piece != self.eos_index])
+
+    def _join(self, pieces: list[int]) -> str:
+        return " ".join(self.symbols[piece] for piece in pieces)
+
+
+class PieceJoiner:
+    """Takes the place of fairseq's `--bpe`: it turns `PieceDictionary.string` back into text."""
+
+    def __init__(self, tokeniser: Tokeniser) -> None:
+        self._tokeniser = tokeniser
+
+    def decode(self, line: str) -> str:
+        return "\t".join(
+            self._tokeniser.decode(self._tokeniser.named(side)) for side in line.split("\t")
+        )

@@ -1,0 +1,67 @@
+"""fairseq-interactive's lines, which come whole and may need protecting and splitting."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.models.decoding import pad_rows
+from fairseq_pepe.search.sources import Source
+from fairseq_pepe.text.chunks import join_chunks, split_segment
+from fairseq_pepe.text.segments import DEFAULT_USER, Segment
+
+Hypotheses = list[dict[str, Any]]
+
+
+def parse_line(line: str) -> Segment:
+    cells = line.split("\t")
+    if len(cells) not in (2, 3):
+        raise PepeError(
+            f'Cannot read the line "{line[:60]}". Write src<TAB>mt or src<TAB>mt<TAB>user.'
+        )
+    return Segment(cells[2].strip() if len(cells) == 3 else DEFAULT_USER, cells[0], cells[1])
+
+
+def generate_whole(
+    inventory: Inventory,
+    src_tokens: torch.Tensor,
+    generate: Callable[[dict[str, Any]], list[Hypotheses]],
+) -> list[Hypotheses]:
+    """Decode all the lines' chunks as one batch, and join each line's n-th best into its n-th."""
+    tokeniser = inventory.tokeniser
+    lines, rows = [], []
+    for row in src_tokens.tolist():
+        source = Source.unpack(tokeniser, row)
+        mt = tokeniser.decode(source.mt)
+        chunks = split_segment(
+            tokeniser, inventory.backbone.window, tokeniser.decode(source.src), mt
+        )
+        lines.append((mt, [chunk.place for chunk in chunks]))
+        rows += [Source(source.user, chunk.src, chunk.mt).pack(tokeniser) for chunk in chunks]
+    results = iter(
+        generate({"net_input": {"src_tokens": pad_rows(rows, tokeniser.pad).to(src_tokens)}})
+        if rows
+        else []
+    )
+    joined = []
+    for mt, places in lines:
+        hypotheses = []
+        for parts in list(zip(*(next(results) for _ in places), strict=False)) or [()]:
+            text = join_chunks(
+                tokeniser, mt, zip(places, (part["tokens"].tolist() for part in parts), strict=True)
+            )
+            scores = torch.tensor(
+                [score for part in parts for score in part["positional_scores"].tolist()]
+            )
+            hypotheses.append(
+                {
+                    "tokens": torch.tensor([*tokeniser.encode(text), tokeniser.sep]),
+                    "score": sum(float(part["score"]) for part in parts) / max(len(parts), 1),
+                    "positional_scores": scores,
+                    "alignment": None,
+                }
+            )
+        joined.append(hypotheses)
+    return joined

@@ -1,0 +1,198 @@
+"""The task `personal_ape`."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Optional
+
+import numpy as np
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.logging import metrics
+from fairseq.tasks import FairseqTask, register_task
+from omegaconf import II
+
+from fairseq_pepe import compat
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.corpus.split_files import Example, SplitReader
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.metrics.scores import ter_counts, ter_from_counts
+from fairseq_pepe.models import checkpoints
+from fairseq_pepe.models.decoding import TorchDecoding
+from fairseq_pepe.models.networks import Network
+from fairseq_pepe.search.greedy import greedy_search, output_limit
+from fairseq_pepe.search.sources import Source
+from fairseq_pepe.tasks import interactive
+from fairseq_pepe.tasks.dataset import TripletDataset
+from fairseq_pepe.tasks.dictionary import PieceDictionary, PieceJoiner
+from fairseq_pepe.text.segments import DEFAULT_USER
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class PersonalApeConfig(FairseqDataclass):
+    data: str = field(default="", metadata={"help": "a folder from pepe prepare"})
+    # fairseq's parser does not understand `str | None`.
+    user_id: Optional[str] = field(default=None, metadata={"help": "take every row as this user's"})  # noqa: UP045
+    eval_ter: bool = field(
+        default=False,
+        metadata={"help": "log valid TER, by greedy search; on with --best-checkpoint-metric ter"},
+    )
+    finish_on_interrupt: bool = field(
+        default=False, metadata={"help": "on Ctrl-C, validate and save before stopping"}
+    )
+    rebuild_batches: bool = field(default=False, metadata={"help": "draw new batches each epoch"})
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")  # noqa: UP045
+
+
+@register_task("personal_ape", dataclass=PersonalApeConfig)
+class PersonalApeTask(FairseqTask):
+    """Turn src and mt into a given user's post-edit."""
+
+    cfg: PersonalApeConfig
+
+    def __init__(self, cfg: PersonalApeConfig, **_: object) -> None:
+        super().__init__(cfg)
+        self._saved: Inventory | None = None
+        self._warned: set[str] = set()
+
+    @cached_property
+    def _prepared(self) -> Inventory:
+        return Inventory.load(Path(self.cfg.data))
+
+    @property
+    def inventory(self) -> Inventory:
+        """The loaded checkpoint's, to which data is matched by name, or else the data's own."""
+        return self._saved or self._prepared
+
+    @cached_property
+    def target_dictionary(self) -> PieceDictionary:
+        return PieceDictionary(self.inventory.tokeniser)
+
+    @property
+    def source_dictionary(self) -> PieceDictionary:
+        return self.target_dictionary
+
+    def state_dict(self) -> dict[str, Any]:
+        return checkpoints.task_state(self.inventory)
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        saved = checkpoints.inventory_in(state_dict, "checkpoint")
+        if self._saved and (self._saved.users, self._saved.tokeniser.hash) != (
+            saved.users,
+            saved.tokeniser.hash,
+        ):
+            raise PepeError(
+                "--path: these checkpoints differ in users or tokeniser. Train them on one folder."
+            )
+        self._saved = saved
+
+    def build_model(self, cfg: FairseqDataclass, from_checkpoint: bool = False) -> Network:
+        network: Network = super().build_model(cfg, from_checkpoint)
+        self._script = network.decoder.script
+        if not from_checkpoint:
+            if not self.cfg.finetune_from_model:
+                network.start_from_backbone()
+            if self.cfg.finish_on_interrupt:
+                compat.finish_on_interrupt(self.cfg)
+        return network
+
+    def load_dataset(self, split: str, *_: object, **__: object) -> None:
+        self._require_same_tokeniser()
+        reader = SplitReader(Path(self.cfg.data), split)
+        self._warn_of_unknown(reader.users)
+        self.datasets[split] = TripletDataset(
+            reader, reader.lengths, self.inventory, self._script, self.cfg.user_id
+        )
+
+    def valid_step(
+        self, sample: dict[str, Any], model: Any, criterion: Any
+    ) -> tuple[Any, int, dict[str, Any]]:
+        loss, sample_size, log = super().valid_step(sample, model, criterion)
+        if self.cfg.eval_ter or self.cfg.best_checkpoint_metric == "ter":
+            tokeniser = self.inventory.tokeniser
+            sources = [
+                Source.unpack(tokeniser, row) for row in sample["net_input"]["src_tokens"].tolist()
+            ]
+            hypotheses = greedy_search(TorchDecoding(model, sources), sources, tokeniser.sep)
+            counts = [
+                ter_counts(tokeniser.decode(hypothesis.pieces), tokeniser.decode(target))
+                for hypothesis, target in zip(hypotheses, sample["target"].tolist(), strict=True)
+            ]
+            log["ter_edits"], log["ter_words"] = map(sum, zip(*counts, strict=True))
+        return loss, sample_size, log
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        if any("ter_edits" in log for log in logging_outputs):
+            for name in ("ter_edits", "ter_words"):
+                metrics.log_scalar_sum(
+                    f"_{name}", float(sum(log.get(name, 0) for log in logging_outputs))
+                )
+            metrics.log_derived(
+                "ter", lambda m: round(ter_from_counts(m["_ter_edits"].sum, m["_ter_words"].sum), 3)
+            )
+
+    def build_bpe(self, args: object) -> PieceJoiner:
+        return PieceJoiner(self.inventory.tokeniser)
+
+    def inference_step(
+        self, generator: Any, models: Any, sample: dict[str, Any], **options: Any
+    ) -> Any:
+        generate = partial(self._generate, generator, models, **options)
+        if "id" in sample:  # Only fairseq-interactive, whose lines are not yet split, gives none.
+            return generate(sample)
+        return interactive.generate_whole(
+            self.inventory, sample["net_input"]["src_tokens"], generate
+        )
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: object
+    ) -> tuple[list[Example], Any]:
+        self._require_same_tokeniser()
+        segments = [interactive.parse_line(line) for line in lines]
+        self._warn_of_unknown(segment.user for segment in segments)
+        encode = self.inventory.tokeniser.encode
+        examples = [
+            Example(segment.user, encode(segment.src), encode(segment.mt), [])
+            for segment in segments
+        ]
+        return examples, np.array([(len(example.src), len(example.mt), 0) for example in examples])
+
+    def build_dataset_for_inference(
+        self, examples: list[Example], lengths: Any, **_: object
+    ) -> TripletDataset:
+        return TripletDataset(examples, lengths, self.inventory, self._script, self.cfg.user_id)
+
+    def build_generator(self, models: Any, args: Any, **options: Any) -> Any:
+        generator = super().build_generator(models, args, **options)
+        if (getattr(args, "max_len_a", 0), getattr(args, "max_len_b", 200)) == (0, 200):
+            # fairseq's default would cut long outputs, so the limit follows the source instead.
+            generator.max_len_a, generator.max_len_b = (
+                output_limit(1) - output_limit(0),
+                output_limit(0),
+            )
+        return generator
+
+    @torch.no_grad()
+    def _generate(self, generator: Any, models: Any, sample: dict[str, Any], **options: Any) -> Any:
+        return generator.generate(models, sample, **options)
+
+    def _require_same_tokeniser(self) -> None:
+        if self._prepared.tokeniser.hash != self.inventory.tokeniser.hash:
+            raise PepeError(
+                f"{self.cfg.data}: prepared with another tokeniser than the checkpoint's. "
+                "Run pepe prepare with --like CHECKPOINT."
+            )
+
+    def _warn_of_unknown(self, users: Iterable[str]) -> None:
+        named = set(users) if self.cfg.user_id is None else {self.cfg.user_id}
+        for user in sorted(named - {DEFAULT_USER, *self.inventory.users} - self._warned):
+            logger.warning(
+                'The user "%s" is unknown to the model, and gets the shared behaviour.', user
+            )
+            self._warned.add(user)

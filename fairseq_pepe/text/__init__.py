@@ -1,0 +1,1 @@
+"""Segments, diffs, markup and lossless tokenisation."""

@@ -1,0 +1,58 @@
+"""Differences between two texts, word by word."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import accumulate
+
+import regex
+from rapidfuzz.distance import LCSseq, Levenshtein
+
+from fairseq_pepe.text.segments import Edit
+
+# Scripts written without spaces break lines anywhere (ID, CJ) or by dictionary (SA).
+_UNSPACED = r"\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=SA}"
+_WORD = regex.compile(rf"(?=[{_UNSPACED}])\X|[^\s{_UNSPACED}]+")
+_UNIT = regex.compile(rf"(?:(?=\w)(?![{_UNSPACED}])\X)+|\X")
+
+
+def differences(
+    before: Sequence[Hashable], after: Sequence[Hashable]
+) -> Iterator[tuple[int, int, int, int]]:
+    """Yield each (i, j, k, m) for which `before[i:j]` became `after[k:m]`."""
+    i = k = 0
+    for match in LCSseq.editops(before, after).as_matching_blocks():
+        if (i, k) != (match.a, match.b):
+            yield i, match.a, k, match.b
+        i, k = match.a + match.size, match.b + match.size
+
+
+def edits_between(before: str, after: str, offset: int = 0) -> tuple[Edit, ...]:
+    """Return edits of whole words or marks that turn `before`, found at `offset`, into `after`."""
+    old, new = _UNIT.findall(before), _UNIT.findall(after)
+    starts = list(accumulate(map(len, old), initial=offset))
+    return tuple(
+        Edit(starts[i], starts[j], "".join(new[k:m])) for i, j, k, m in differences(old, new)
+    )
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that are in order and do not overlap."""
+    parts, done = [], 0
+    for edit in edits:
+        parts += [text[done : edit.start], edit.text]
+        done = edit.end
+    return "".join(parts) + text[done:]
+
+
+def carry_offsets(before: str, after: str, offsets: Iterable[int]) -> list[int]:
+    """Find where each offset into `before` lies in `after`."""
+    edits = edits_between(before, after)
+    return [
+        offset
+        + sum(len(e.text) - (min(e.end, offset) - e.start) for e in edits if e.start < offset)
+        for offset in offsets
+    ]
+
+
+def word_distance(text: str, reference: str) -> int:
+    """Count word insertions, deletions and substitutions: TER without its costly shifts."""
+    return Levenshtein.distance(_WORD.findall(text), _WORD.findall(reference))

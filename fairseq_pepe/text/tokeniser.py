@@ -1,0 +1,181 @@
+"""A backbone's vocabulary, extended so that `decode(encode(s)) == s` for every string.
+
+The backbone's pieces keep their ids. After them come a piece for each byte, for the first
+stand-ins, for a missing space and for the copy-guided decoder's skip.
+"""
+
+import hashlib
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+import regex
+from tokenizers import Tokenizer, models
+
+from fairseq_pepe.text.markup import stand_in
+
+_STAND_IN_PIECES = 32
+
+
+class Tokeniser(ABC):
+    _SPECIALS: tuple[str, str, str, str]
+
+    def __init__(self, definition: str, backbone: Tokenizer) -> None:
+        self.definition = definition
+        self._model = backbone.model
+        self.backbone_size = backbone.get_vocab_size()
+        stand_ins = [stand_in(index) for index in range(_STAND_IN_PIECES)]
+        self.pieces: list[str] = [
+            *(backbone.id_to_token(i) or f"<unused:{i}>" for i in range(self.backbone_size)),
+            *(f"<byte:{byte:02X}>" for byte in range(256)),
+            *stand_ins,
+            "<glue>",
+            "<skip>",
+        ]
+        self.ids = {piece: index for index, piece in enumerate(self.pieces)}
+        self.cls, self.pad, self.sep, self.unk = (self.ids[piece] for piece in self._SPECIALS)
+        self.glue, self.skip = self.ids["<glue>"], self.ids["<skip>"]
+        self._stand_ins = {piece: self.ids[piece] for piece in stand_ins}
+        self._silent = {self.cls, self.pad, self.sep, self.unk, self.glue, self.skip}
+        self._encode_word = lru_cache(maxsize=1 << 16)(self._split_word)
+
+    @staticmethod
+    def parse(definition: str) -> "Tokeniser":
+        """Build from the text of a tokenizer.json. Raises ValueError for any other text."""
+        try:
+            backbone = Tokenizer.from_str(definition)
+        except Exception as error:  # The library raises nothing narrower.
+            raise ValueError(f"tokeniser: {error}") from error
+        if isinstance(backbone.model, models.WordPiece):
+            return _WordPieces(definition, backbone)
+        if isinstance(backbone.model, models.Unigram):
+            return _SentencePieces(definition, backbone)
+        raise ValueError("its tokeniser is neither WordPiece nor SentencePiece unigram")
+
+    @cached_property
+    def hash(self) -> str:
+        return hashlib.sha256("\n".join(self.pieces).encode()).hexdigest()
+
+    @abstractmethod
+    def encode(self, text: str) -> list[int]: ...
+
+    @abstractmethod
+    def spelling(self, piece: int) -> str:
+        """Return a piece's letters, without its mark for a word's start or continuation."""
+
+    @abstractmethod
+    def _split_word(self, word: str) -> list[int]: ...
+
+    @abstractmethod
+    def _spell_out(self, pieces: list[int]) -> bytes: ...
+
+    def decode(self, pieces: Iterable[int]) -> str:
+        data = self._spell_out([piece for piece in pieces if piece != self.skip])
+        try:
+            return data.decode("utf-8", "surrogatepass")
+        except UnicodeDecodeError:  # A network may write bytes that spell nothing.
+            return data.decode("utf-8", "replace")
+
+    def named(self, line: str) -> list[int]:
+        """Look up pieces that are written with spaces between them. Raises KeyError."""
+        return [self.ids[piece] for piece in line.split(" ") if piece]
+
+    def _bytes(self, text: str) -> list[int]:
+        return [self.backbone_size + byte for byte in text.encode("utf-8", "surrogatepass")]
+
+    def _is_byte(self, piece: int) -> bool:
+        return 0 <= piece - self.backbone_size < 256
+
+    def _data(self, piece: int, text: str) -> bytes:
+        if self._is_byte(piece):
+            return bytes([piece - self.backbone_size])
+        return b"" if piece in self._silent else text.encode()
+
+
+class _WordPieces(Tokeniser):
+    """WordPiece forgets spaces, so they are predicted, and a piece corrects each wrong guess."""
+
+    _SPECIALS = ("[CLS]", "[PAD]", "[SEP]", "[UNK]")
+    _WORD = regex.compile(r"( ?)([[\p{L}\p{M}\p{N}]--\p{Ideographic}]{1,50}|.)", regex.S | regex.V1)
+
+    def encode(self, text: str) -> list[int]:
+        pieces: list[int] = []
+        for space, word in self._WORD.findall(text):
+            word_pieces = self._encode_word(word)
+            predicted = bool(pieces) and self._spaced(pieces[-1], word_pieces[0])
+            if predicted != bool(space):
+                pieces += self._bytes(" ") if space else [self.glue]
+            pieces += word_pieces
+        return pieces
+
+    def spelling(self, piece: int) -> str:
+        return self.pieces[piece].removeprefix("##")
+
+    def _split_word(self, word: str) -> list[int]:
+        if regex.search(r"[\s\p{C}]", word):
+            return [self._stand_ins[word]] if word in self._stand_ins else self._bytes(word)
+        pieces = [token.id for token in self._model.tokenize(word)]
+        return list(self._letters(word)) if self.unk in pieces else pieces
+
+    def _letters(self, word: str) -> Iterator[int]:
+        for position, letter in enumerate(word):
+            piece = self.ids.get("##" + letter if position else letter)
+            yield from self._bytes(letter) if piece is None else [piece]
+
+    def _spaced(self, left: int, right: int) -> bool:
+        if left in (self.glue, *self._bytes(" ")) or right in self._silent:
+            return False
+        if self._is_byte(right) or self.pieces[right].startswith("##"):
+            return False
+        return not (
+            _clings(self.pieces[left], ("Ps", "Pi", "Pd"))
+            or _clings(self.pieces[right], ("Pe", "Pf", "Pd", "Po"))
+        )
+
+    def _spell_out(self, pieces: list[int]) -> bytes:
+        return b"".join(
+            (b" " if position and self._spaced(pieces[position - 1], piece) else b"")
+            + self._data(piece, self.spelling(piece))
+            for position, piece in enumerate(pieces)
+        )
+
+
+def _clings(piece: str, categories: tuple[str, ...]) -> bool:
+    """Say whether a piece is an ideograph, or a punctuation mark of one of these kinds."""
+    if len(piece) != 1:
+        return False
+    # The frozen 3.2 database keeps stored pieces meaning the same under every Python.
+    return unicodedata.ucd_3_2_0.category(piece) in categories or "\u3400" <= piece <= "\u9fff"
+
+
+class _SentencePieces(Tokeniser):
+    """SentencePiece keeps spaces. Its normaliser, which loses characters, is bypassed."""
+
+    _SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
+    _SPACE = "▁"
+    _WORD = regex.compile(r" ?[^\s\p{C}▁]+|.", regex.S)
+
+    def encode(self, text: str) -> list[int]:
+        words = self._WORD.findall(" " + text) if text else []
+        return [piece for word in words for piece in self._encode_word(word)]
+
+    def spelling(self, piece: int) -> str:
+        return self.pieces[piece].removeprefix(self._SPACE)
+
+    def _split_word(self, word: str) -> list[int]:
+        if regex.fullmatch(r"(?! )[\s\p{C}▁]", word):
+            return [self._stand_ins[word]] if word in self._stand_ins else self._bytes(word)
+        pieces = []
+        for token in self._model.tokenize(word.replace(" ", self._SPACE)):
+            if token.id in self._silent:
+                pieces += self._bytes(token.value.replace(self._SPACE, " "))
+            else:
+                pieces.append(token.id)
+        return pieces
+
+    def _spell_out(self, pieces: list[int]) -> bytes:
+        parts = (
+            self._data(piece, self.pieces[piece].replace(self._SPACE, " ")) for piece in pieces
+        )
+        return b"".join(parts).removeprefix(b" ")

@@ -1,0 +1,96 @@
+"""One run of fairseq-train, as a child process whose log becomes progress."""
+
+import json
+import logging
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+import fairseq_pepe
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.training.clock import Clock
+
+logger = logging.getLogger(__name__)
+
+_STATS = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
+_SECONDS_BETWEEN_LINES = 15
+
+
+@dataclass
+class Run:
+    checkpoint: Path
+    best_ter: float = float("inf")
+    interrupted: bool = False
+
+
+def run_fairseq(data: Path, save_dir: Path, flags: list[str], clock: Clock) -> Run:
+    """Train, and return the best checkpoint. Ctrl-C ends the run early; a second abandons it."""
+    command = [
+        *(sys.executable, "-P", "-m", "fairseq_cli.train", str(data)),
+        *("--user-dir", str(Path(fairseq_pepe.__file__).parent), "--save-dir", str(save_dir)),
+        *("--best-checkpoint-metric", "ter", "--finish-on-interrupt", "--log-format", "json"),
+        *flags,
+    ]
+    run = Run(save_dir / "checkpoint_best.pt")
+    environment = os.environ | {"LOGLEVEL": "INFO", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
+    tail: deque[str] = deque(maxlen=50)
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        env=environment, encoding="utf-8", errors="replace",
+    ) as child:  # fmt: skip
+
+        def interrupt(*_: object) -> None:
+            run.interrupted = True
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            child.send_signal(signal.SIGINT)
+            logger.info(
+                "Stopping, and keeping the best checkpoint. Press Ctrl-C again to abandon it."
+            )
+
+        previous = signal.signal(signal.SIGINT, interrupt)
+        try:
+            shown = -float("inf")
+            for line in child.stdout or ():
+                tail.append(line.strip())
+                if found := _STATS.search(line):
+                    shown = _show(found[1], json.loads(found[2]), run, clock, shown)
+            child.wait()
+        finally:
+            child.kill()
+            signal.signal(signal.SIGINT, previous)
+    if not run.interrupted and (child.returncode or not run.checkpoint.exists()):
+        raise PepeError(_failure(child.returncode, [line for line in tail if line]))
+    return run
+
+
+def _show(kind: str, stats: dict[str, str], run: Run, clock: Clock, shown: float) -> float:
+    """Report every validation, and updates now and then. Return when an update was last shown."""
+    if kind == "valid":
+        ter = float(stats["valid_ter"])
+        run.best_ter = min(ter, run.best_ter)
+        logger.info("%s  valid TER %.2f, best %.2f", clock, ter, run.best_ter)
+    elif time.monotonic() - shown >= _SECONDS_BETWEEN_LINES:
+        logger.info(
+            "%s  update %s, loss %.3f", clock, stats["num_updates"], float(stats["nll_loss"])
+        )
+        return time.monotonic()
+    return shown
+
+
+def _failure(status: int, log: list[str]) -> str:
+    if status < 0:
+        return f"fairseq-train was killed by signal {-status}. If memory ran out, try -- --max-tokens 500."
+    if status == 0:
+        return "fairseq-train saved no checkpoint. Check the flags after --."
+    cause = (
+        log[-1].removeprefix(f"{PepeError.__module__}.{PepeError.__name__}: ")
+        if log
+        else "no output"
+    )
+    return f"fairseq-train failed: {cause[:400].rstrip('.')}. Check that, and any flags after --."

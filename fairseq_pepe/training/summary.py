@@ -1,0 +1,88 @@
+"""What training gained, in figures for the manifest and in words for the user."""
+
+from dataclasses import dataclass
+
+from fairseq_pepe.metrics.scores import corpus_ter, exact_share, is_slow_for_ter
+from fairseq_pepe.text.diffs import word_distance
+from fairseq_pepe.text.segments import user_label
+from fairseq_pepe.training.calibration import Calibration
+
+
+@dataclass(frozen=True)
+class Gain:
+    """One user's valid rows, before and after post-editing."""
+
+    rows: int
+    better: int
+    worse: int
+    mt_ter: float
+    ape_ter: float
+    mt_exact: float
+    ape_exact: float
+
+
+def user_gains(calibration: Calibration) -> dict[str, Gain]:
+    by_user: dict[str, list[tuple[str, str, str]]] = {}
+    for row, edited in zip(calibration.rows, calibration.edited, strict=True):
+        if not is_slow_for_ter(row.mt, row.pe):
+            by_user.setdefault(row.user, []).append((row.mt, edited, row.pe))
+    gains = {}
+    for user, rows in sorted(by_user.items()):
+        mts, apes, pes = zip(*rows, strict=True)
+        closer = [word_distance(mt, pe) - word_distance(ape, pe) for mt, ape, pe in rows]
+        gains[user] = Gain(
+            len(rows),
+            sum(words > 0 for words in closer),
+            sum(words < 0 for words in closer),
+            corpus_ter(mts, pes),
+            corpus_ter(apes, pes),
+            exact_share(mts, pes),
+            exact_share(apes, pes),
+        )
+    return gains
+
+
+def describe(calibration: Calibration, gains: dict[str, Gain]) -> str:
+    gate, trials = calibration.gate, calibration.trials
+    is_on = any(threshold is not None for threshold in gate.users.values())
+    rows = f"{len(calibration.rows)} valid rows"
+    if is_on:
+        lines = [
+            f"The network is on: its edits clearly helped on {rows}. Lower TER means less to correct."
+        ]
+    elif trials:
+        helped, harmed = sum(t.gain > 0 for t in trials), sum(t.gain < 0 for t in trials)
+        lines = [
+            f"The network is off, so MT comes back unchanged. On {rows} it proposed {len(trials)} changes, "
+            f"of which {helped} helped and {harmed} did harm: no clear gain. More post-edits may change that."
+        ]
+    else:
+        lines = [
+            f"The network is off, so MT comes back unchanged. On {rows} it proposed no safe change. "
+            "More post-edits, or more --minutes, may change that."
+        ]
+    for user in sorted({*gate.users, *gains}):
+        line = (
+            _describe_gain(gains[user])
+            if user in gains
+            else "no valid rows, so the gain is not measured."
+        )
+        if is_on and user in gate.users and gate.users[user] is None:
+            line += " The network is off for this user, whose rows it made worse."
+        lines.append(f"  {user_label(user)}: {line}")
+    strangers = (
+        "their MT back unchanged"
+        if gate.shared is None
+        else "the edits that help these users in common"
+    )
+    return "\n".join([*lines, f"Other users get {strangers}."])
+
+
+def _describe_gain(gain: Gain) -> str:
+    if gain.ape_ter == gain.mt_ter and not gain.better and not gain.worse:
+        return f"no gain on {gain.rows} valid rows; TER stays at {gain.mt_ter:.2f}."
+    return (
+        f"TER {'fell' if gain.ape_ter < gain.mt_ter else 'went'} from {gain.mt_ter:.2f} to {gain.ape_ter:.2f} "
+        f"on {gain.rows} valid rows, of which {gain.better} got better and {gain.worse} worse. "
+        f"{gain.ape_exact:.0f}% need no edit now, against {gain.mt_exact:.0f}% before."
+    )
