@@ -4,6 +4,7 @@ import argparse
 import logging
 import os
 import signal
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ torch.serialization.add_safe_globals(
     [
         argparse.Namespace,
         np.dtype,
-        np.float64(0).__reduce__()[0],
+        np.float64(0).__reduce__()[0],  # type: ignore[list-item]
         *(type(np.dtype(name)) for name in ("float32", "float64", "int32", "int64")),
     ]
 )
@@ -32,6 +33,28 @@ torch.serialization.add_safe_globals(
 _import_user_module = fairseq.utils.import_user_module
 _import_user_module.memo = getattr(_import_user_module, "memo", set())
 _import_user_module.memo.add(os.path.join(Path(fairseq.__file__).parent, "..", __package__))  # noqa: PTH118
+
+
+_override_module_args = fairseq.dataclass.utils.override_module_args
+
+
+def _override_without_tpu(args: argparse.Namespace) -> Any:
+    """Undo the --tpu that fairseq's parser adds to --bf16, where there can be no TPU."""
+    if getattr(args, "bf16", False) and find_spec("torch_xla") is None:
+        args.tpu = False
+    return _override_module_args(args)
+
+
+fairseq.dataclass.utils.override_module_args = _override_without_tpu
+
+
+class WholeDataset(fairseq.data.FairseqDataset):
+    """Keeps the last batch, which fairseq drops unless it fills --required-batch-size-multiple."""
+
+    def batch_by_size(self, indices: Any, *limits: Any, **named_limits: Any) -> list[Any]:
+        batches = list(super().batch_by_size(indices, *limits, **named_limits))
+        rest = indices[sum(map(len, batches)) :]
+        return [*batches, rest] if len(rest) else batches
 
 
 def finish_on_interrupt(task_config: Any) -> None:

@@ -75,9 +75,9 @@ def reading(folder: Path, what: str, remedy: str) -> Iterator[None]:
 
 def require_replaceable(folder: Path, marker: str, what: str) -> None:
     """Refuse to write over anything but an empty folder or one of our own."""
-    if folder.exists() and not (folder / marker).exists():
-        if not folder.is_dir() or any(folder.iterdir()):
-            raise PepeError(f"{folder}: exists and is not {what}. Give -o another name.")
+    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    if not (is_free or (folder / marker).exists()):
+        raise PepeError(f"{folder}: exists and is not {what}. Give -o another name.")
 
 
 def replace_folder(new: Path, target: Path) -> None:

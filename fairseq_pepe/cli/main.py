@@ -1,6 +1,7 @@
 """The command `pepe`."""
 
 import argparse
+import functools
 import io
 import logging
 import os
@@ -39,7 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", UnknownUserWarning)
-            warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
+            warn_once = functools.cache(lambda text: logger.warning("Warning: %s", text))
+            warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             _COMMANDS[arguments.command].run(arguments)
         sys.stdout.flush()
     except PepeError as error:

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--like",
         type=Path,
         metavar="MODEL",
-        help="keep the backbone, users and output pieces of a model folder, a checkpoint or a prepared folder",
+        help="keep the backbone and users of a model folder, checkpoint or prepared folder",
     )
     parser.add_argument(
         "--clusters",
@@ -64,7 +64,8 @@ def run(arguments: argparse.Namespace) -> None:
     counts = Counter(splits)
     sizes = ", ".join(f"{counts[split]} {split}" for split in SPLITS)
     print(
-        f"{arguments.output}: {sizes} rows. Users: {len(inventory.users)}. Clusters: {inventory.clusters}."
+        f"{arguments.output}: {sizes} rows. "
+        f"Users: {len(inventory.users)}. Clusters: {inventory.clusters}."
     )
 
 

@@ -3,8 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from random import Random
 
+from fairseq_pepe.corpus.split_files import Example
+from fairseq_pepe.text.diffs import differences
 from fairseq_pepe.text.segments import Triplet
+from fairseq_pepe.text.tokeniser import Tokeniser
+
+_MOST_STRAY_PIECES = 5
 
 
 def mirror_rows(triplets: Sequence[Triplet]) -> list[Triplet]:
@@ -27,3 +33,33 @@ def mirror_rows(triplets: Sequence[Triplet]) -> list[Triplet]:
         elif other := next(others, None):
             mirrored.append(replace(triplet, mt=other.pe))
     return mirrored
+
+
+def with_stray_pieces(example: Example, tokeniser: Tokeniser, random: Random) -> Example:
+    """Put a few random pieces at one place in both mt and pe, away from any edit.
+
+    A few hundred rows show little of the vocabulary. This teaches that the rest is copied.
+    """
+    places, i, k = [], 0, 0
+    edits = [*differences(example.mt, example.pe), (len(example.mt) + 1, 0, 0, 0)]
+    for start, end, _, pe_end in edits:
+        places += [(place, k + place - i) for place in range(i + (i + k > 0), start)]
+        i, k = end, pe_end
+    if not places:
+        return example
+    pools = [
+        example.src,
+        range(tokeniser.backbone_size),
+        range(tokeniser.backbone_size, tokeniser.glue),
+    ]
+    drawn = [
+        random.choice(random.choice([pool for pool in pools if pool]))
+        for _ in range(random.randint(1, _MOST_STRAY_PIECES))
+    ]
+    stray = [piece for piece in drawn if piece not in tokeniser.silent]
+    i, k = random.choice(places)
+    return replace(
+        example,
+        mt=example.mt[:i] + stray + example.mt[i:],
+        pe=example.pe[:k] + stray + example.pe[k:],
+    )

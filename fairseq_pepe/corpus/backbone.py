@@ -67,7 +67,7 @@ def load_pretrained(name: str) -> Any:
 def _fetch(loader: str, name: str) -> Any:
     import transformers  # Takes seconds, and editing never needs it.
 
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
     try:
         return getattr(transformers, loader).from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # The hub, its HTTP client and each file reader have their own.

@@ -47,7 +47,7 @@ def _first_vectors(
 
     tokeniser = inventory.tokeniser
     distinct = sorted(dict.fromkeys(sources), key=len)
-    vectors = {}
+    vectors: dict[tuple[int, ...], NDArray[np.float64]] = {}
     for start in range(0, len(distinct), _BATCH):
         batch = distinct[start : start + _BATCH]
         rows = [torch.tensor([tokeniser.cls, *source, tokeniser.sep]) for source in batch]

@@ -57,6 +57,6 @@ def require_training_rows(splits: Iterable[str | None], place: str) -> None:
     counts = Counter(splits)
     if not (counts["train"] and counts["valid"]):
         raise PepeError(
-            f"{place}: {counts['train']} usable rows to train on and {counts['valid']} to validate on. "
+            f"{place}: {counts['train']} usable train rows and {counts['valid']} valid rows. "
             "Give post-edits of at least two different sentences, outside the test split."
         )

@@ -51,7 +51,7 @@ class PersonalApeLoss(FairseqCriterion):
             raise PepeError(f"--adversary-weight must be at least 0 and below 1, not {self.beta}.")
         if self.beta and not task.inventory.clusters:
             raise PepeError(
-                "The data has no clusters. Pass --adversary-weight 0, or prepare it with --clusters."
+                "The data has no clusters. Pass --adversary-weight 0, or prepare with --clusters."
             )
 
     def forward(self, model: Network, sample: dict[str, Any]) -> tuple[Tensor, int, dict[str, Any]]:

@@ -110,6 +110,7 @@ def _segment(src: str, mt: str, user: str | None) -> Segment:
             raise TypeError(f"{name} must be a string, not {type(text).__name__}")
         if len(text) > MAX_CHARACTERS:
             raise PepeError(
-                f"{name} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. Split it."
+                f"{name} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+                "Split it into several segments."
             )
     return Segment(user.strip(), src, mt)

@@ -14,7 +14,7 @@ _RESAMPLES, _DOUBT = 2000, 0.025
 
 @dataclass(frozen=True)
 class Trial:
-    """A proposal for a held-out row. `gain` is how many word edits closer it came to the post-edit."""
+    """A proposal for a held-out row. `gain` is the word edits that it saved."""
 
     user: str
     source: bytes
@@ -34,7 +34,7 @@ class Gate:
 
 
 def choose_threshold(trials: Sequence[Trial], seed: int) -> float | None:
-    """Return the most useful threshold among those whose gain is clear, the first where they tie."""
+    """Return the most useful threshold whose gain is clear, the first where several tie."""
     clear = [
         t
         for t in _THRESHOLDS
@@ -70,6 +70,6 @@ def _is_clear(trials: Sequence[Trial], seed: int) -> bool:
     gains: dict[bytes, int] = defaultdict(int)
     for trial in trials:
         gains[trial.source] += trial.gain
-    # Poisson weights resample the sources that had no proposal too, so two lucky edits prove nothing.
+    # Poisson weights also resample sources with no proposal, so two lucky edits prove nothing.
     weights = np.random.default_rng(seed).poisson(1, (_RESAMPLES, len(gains)))
     return bool(np.quantile(weights @ np.array(list(gains.values())), _DOUBT) > 0)

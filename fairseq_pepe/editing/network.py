@@ -42,7 +42,7 @@ class NetworkProposer:
         return proposals
 
     def _rewrites(self, sources: list[Source]) -> Iterator[tuple[int, list[int], float]]:
-        """Yield the number, the output and log p(output) - log p(mt) of each source that changes."""
+        """Yield each changed source's number, its output, and log p(output) - log p(mt)."""
         for numbers in _batches(sources):
             batch = [sources[number] for number in numbers]
             decoding = self._runtime.start(batch)

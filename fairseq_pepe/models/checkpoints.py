@@ -34,7 +34,8 @@ def load_network(path: Path) -> Network:
         raise
     except Exception as error:  # A damaged archive or pickle can raise almost anything.
         raise PepeError(
-            f"{path}: not a usable checkpoint ({first_line(error)[:200]}). Restore it from a copy, or train again."
+            f"{path}: not a usable checkpoint ({first_line(error)[:200]}). "
+            "Restore it from a copy, or train again."
         ) from error
     network.eval()
     return network

@@ -68,6 +68,8 @@ class _CopyPrediction(Prediction):
 
 
 class CopyGuidedDecoder(Decoder):
+    # A backbone has only ever seen its start marker at position 0, and ignores a word put there.
+    FIRST_POSITION = 1
     NAMED_AXES: ClassVar = {
         "user_shift.weight": ("users",),
         "user_gain.weight": ("users",),

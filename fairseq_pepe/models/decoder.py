@@ -42,6 +42,8 @@ class Prediction:
 
 
 class Decoder(FairseqIncrementalDecoder):
+    FIRST_POSITION: ClassVar[int] = 0
+    """The position of the first step, and of mt's first piece."""
     NAMED_AXES: ClassVar[dict[str, tuple[str, ...]]]
     """For each table whose leading axes follow lists of the inventory, those lists' names."""
 
@@ -99,6 +101,7 @@ class Decoder(FairseqIncrementalDecoder):
             cache.update({name: value.index_select(0, new_order) for name, value in cache.items()})
 
     def _embed(self, written: Tensor, positions: Tensor) -> Tensor:
+        positions = positions + self.FIRST_POSITION
         return self.norm(self.embeddings(written, positions, torch.ones_like(written)))
 
     def _run_layers(self, states: Tensor, encoded: Encoded, caches: Caches) -> Tensor:

@@ -17,8 +17,10 @@ def depth(wanted: int, available: int) -> int:
 
 
 class DualSourceEncoder(FairseqEncoder):
-    def __init__(self, inventory: Inventory, config: PepeBaseConfig) -> None:
+    def __init__(self, inventory: Inventory, config: PepeBaseConfig, mt_position: int) -> None:
+        """`mt_position` is that of mt's first piece."""
         super().__init__(None)
+        self._mt_position = mt_position
         backbone, tokeniser = inventory.backbone, inventory.tokeniser
         self._pad, self._sep, self._first_user = tokeniser.pad, tokeniser.sep, len(tokeniser.pieces)
         self.embeddings = Embeddings(backbone, len(tokeniser.pieces))
@@ -35,8 +37,8 @@ class DualSourceEncoder(FairseqEncoder):
         mt_start = (pieces == self._sep).int().argmax(dim=1) + 1
         places = torch.arange(pieces.size(1), device=pieces.device)
         segments = (places >= mt_start[:, None]).long()
-        # Positions restart for mt, so the step that writes piece k has the position of mt's piece k.
-        positions = places - segments * mt_start[:, None]
+        # Positions restart for mt, so the decoder's step k has the position of mt's piece k.
+        positions = places - segments * (mt_start[:, None] - self._mt_position)
         present = pieces != self._pad
         states = self.dropout(self.norm(self.embeddings(pieces, positions, segments)))
         for layer in self.layers:

@@ -26,7 +26,7 @@ class Network(FairseqEncoderDecoderModel):
     decoder: Decoder
 
     def __init__(self, inventory: Inventory, config: PepeBaseConfig) -> None:
-        encoder = DualSourceEncoder(inventory, config)
+        encoder = DualSourceEncoder(inventory, config, self.DECODER.FIRST_POSITION)
         super().__init__(encoder, self.DECODER(inventory, config, encoder))
         self.inventory = inventory
         clusters = inventory.clusters
@@ -42,7 +42,7 @@ class Network(FairseqEncoderDecoderModel):
     def forward(
         self, src_tokens: Tensor, prev_output_tokens: Tensor, for_loss: bool = False, **_: object
     ) -> tuple[Any, Any]:
-        """Return what fairseq expects or, `for_loss`, a `Prediction` and the encoder's first states."""
+        """Return what fairseq expects or, `for_loss`, a `Prediction` and the [CLS] states."""
         encoded = self.encoder(src_tokens)
         if for_loss:
             return self.decoder.predict(prev_output_tokens, encoded), encoded["states"][:, 0]

@@ -41,5 +41,6 @@ def initialise(encoder: DualSourceEncoder, decoder: Decoder, bert: Any) -> None:
                 weights = source.get_submodule(in_distilbert if distilled else in_bert).state_dict()
                 layer.get_submodule(part).load_state_dict(weights)
     for layer in decoder.layers:
-        layer.cross_attention.load_state_dict(layer.self_attention.state_dict())
-        layer.cross_norm.load_state_dict(layer.self_norm.state_dict())
+        for part in ("attention", "norm"):
+            weights = layer.get_submodule(f"self_{part}").state_dict()
+            layer.get_submodule(f"cross_{part}").load_state_dict(weights)

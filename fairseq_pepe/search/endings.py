@@ -1,6 +1,6 @@
 """Changes of ending, which carry an edit over to words that training never showed."""
 
-from os.path import commonprefix
+from rapidfuzz.distance import Prefix
 
 from fairseq_pepe.text.tokeniser import Tokeniser
 
@@ -17,7 +17,7 @@ def ending_between(tokeniser: Tokeniser, old: int, new: int) -> Ending | None:
     if old == new or max(old, new) >= tokeniser.backbone_size:
         return None
     before, after = tokeniser.pieces[old], tokeniser.pieces[new]
-    shared = len(commonprefix([before, after]))
+    shared = Prefix.similarity(before, after)
     lost, gained = before[shared:], after[shared:]
     if max(len(lost), len(gained)) > _LONGEST_ENDING:
         return None

@@ -1,13 +1,15 @@
 """Batches of chunks, with their users and clusters."""
 
 from collections.abc import Callable, Sequence
+from random import Random
 from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import FairseqDataset
 from numpy.typing import NDArray
 
+from fairseq_pepe.compat import WholeDataset
+from fairseq_pepe.corpus.augment import with_stray_pieces
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.split_files import Example
 from fairseq_pepe.models.decoding import pad_rows
@@ -16,7 +18,7 @@ from fairseq_pepe.search.sources import Source
 _MARKERS = 4
 
 
-class TripletDataset(FairseqDataset):
+class TripletDataset(WholeDataset):
     def __init__(
         self,
         examples: Sequence[Example],
@@ -24,8 +26,13 @@ class TripletDataset(FairseqDataset):
         inventory: Inventory,
         script: Callable[[list[int], list[int]], list[int]],
         user: str | None = None,
+        noise: float = 0.0,
     ) -> None:
-        """`lengths` holds those of src, mt and pe. `user` overrides every example's."""
+        """`lengths` holds those of src, mt and pe. `user` overrides every example's.
+
+        `noise` is the share of examples that get stray pieces, drawn anew each epoch.
+        """
+        self._noise, self._epoch = noise, 0
         self._examples, self._inventory, self._script, self._user = (
             examples,
             inventory,
@@ -34,11 +41,16 @@ class TripletDataset(FairseqDataset):
         )
         self.sizes = np.maximum(lengths[:, 0] + lengths[:, 1], lengths[:, 2]) + _MARKERS
 
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+
     def __len__(self) -> int:
         return len(self.sizes)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         example, inventory = self._examples[index], self._inventory
+        if self._noise and (random := Random(f"{self._epoch} {index}")).random() < self._noise:
+            example = with_stray_pieces(example, inventory.tokeniser, random)
         user = inventory.user_row(example.user if self._user is None else self._user)
         return {
             "id": int(index),

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Optional
 
 import numpy as np
-import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from fairseq.tasks import FairseqTask, register_task
@@ -40,6 +39,9 @@ class PersonalApeConfig(FairseqDataclass):
     eval_ter: bool = field(
         default=False,
         metadata={"help": "log valid TER, by greedy search; on with --best-checkpoint-metric ter"},
+    )
+    copy_noise: float = field(
+        default=0.0, metadata={"help": "share of train rows given random pieces to copy"}
     )
     finish_on_interrupt: bool = field(
         default=False, metadata={"help": "on Ctrl-C, validate and save before stopping"}
@@ -105,8 +107,9 @@ class PersonalApeTask(FairseqTask):
         self._require_same_tokeniser()
         reader = SplitReader(Path(self.cfg.data), split)
         self._warn_of_unknown(reader.users)
+        noise = self.cfg.copy_noise if split == "train" and self._saved is None else 0.0
         self.datasets[split] = TripletDataset(
-            reader, reader.lengths, self.inventory, self._script, self.cfg.user_id
+            reader, reader.lengths, self.inventory, self._script, self.cfg.user_id, noise
         )
 
     def valid_step(
@@ -143,7 +146,7 @@ class PersonalApeTask(FairseqTask):
     def inference_step(
         self, generator: Any, models: Any, sample: dict[str, Any], **options: Any
     ) -> Any:
-        generate = partial(self._generate, generator, models, **options)
+        generate = partial(super().inference_step, generator, models, **options)
         if "id" in sample:  # Only fairseq-interactive, whose lines are not yet split, gives none.
             return generate(sample)
         return interactive.generate_whole(
@@ -177,10 +180,6 @@ class PersonalApeTask(FairseqTask):
                 output_limit(0),
             )
         return generator
-
-    @torch.no_grad()
-    def _generate(self, generator: Any, models: Any, sample: dict[str, Any], **options: Any) -> Any:
-        return generator.generate(models, sample, **options)
 
     def _require_same_tokeniser(self) -> None:
         if self._prepared.tokeniser.hash != self.inventory.tokeniser.hash:

@@ -37,7 +37,7 @@ class Tokeniser(ABC):
         self.cls, self.pad, self.sep, self.unk = (self.ids[piece] for piece in self._SPECIALS)
         self.glue, self.skip = self.ids["<glue>"], self.ids["<skip>"]
         self._stand_ins = {piece: self.ids[piece] for piece in stand_ins}
-        self._silent = {self.cls, self.pad, self.sep, self.unk, self.glue, self.skip}
+        self.silent = {self.cls, self.pad, self.sep, self.unk, self.glue, self.skip}
         self._encode_word = lru_cache(maxsize=1 << 16)(self._split_word)
 
     @staticmethod
@@ -90,7 +90,7 @@ class Tokeniser(ABC):
     def _data(self, piece: int, text: str) -> bytes:
         if self._is_byte(piece):
             return bytes([piece - self.backbone_size])
-        return b"" if piece in self._silent else text.encode()
+        return b"" if piece in self.silent else text.encode()
 
 
 class _WordPieces(Tokeniser):
@@ -124,7 +124,7 @@ class _WordPieces(Tokeniser):
             yield from self._bytes(letter) if piece is None else [piece]
 
     def _spaced(self, left: int, right: int) -> bool:
-        if left in (self.glue, *self._bytes(" ")) or right in self._silent:
+        if left in (self.glue, *self._bytes(" ")) or right in self.silent:
             return False
         if self._is_byte(right) or self.pieces[right].startswith("##"):
             return False
@@ -168,7 +168,7 @@ class _SentencePieces(Tokeniser):
             return [self._stand_ins[word]] if word in self._stand_ins else self._bytes(word)
         pieces = []
         for token in self._model.tokenize(word.replace(" ", self._SPACE)):
-            if token.id in self._silent:
+            if token.id in self.silent:
                 pieces += self._bytes(token.value.replace(self._SPACE, " "))
             else:
                 pieces.append(token.id)

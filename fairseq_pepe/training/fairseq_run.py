@@ -85,7 +85,7 @@ def _show(kind: str, stats: dict[str, str], run: Run, clock: Clock, shown: float
 
 def _failure(status: int, log: list[str]) -> str:
     if status < 0:
-        return f"fairseq-train was killed by signal {-status}. If memory ran out, try -- --max-tokens 500."
+        return f"fairseq-train died of signal {-status}. If memory ran out, add -- --batch-size 2."
     if status == 0:
         return "fairseq-train saved no checkpoint. Check the flags after --."
     cause = (

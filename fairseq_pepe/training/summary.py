@@ -43,46 +43,40 @@ def user_gains(calibration: Calibration) -> dict[str, Gain]:
 
 
 def describe(calibration: Calibration, gains: dict[str, Gain]) -> str:
-    gate, trials = calibration.gate, calibration.trials
+    gate = calibration.gate
     is_on = any(threshold is not None for threshold in gate.users.values())
-    rows = f"{len(calibration.rows)} valid rows"
-    if is_on:
-        lines = [
-            f"The network is on: its edits clearly helped on {rows}. Lower TER means less to correct."
-        ]
-    elif trials:
-        helped, harmed = sum(t.gain > 0 for t in trials), sum(t.gain < 0 for t in trials)
-        lines = [
-            f"The network is off, so MT comes back unchanged. On {rows} it proposed {len(trials)} changes, "
-            f"of which {helped} helped and {harmed} did harm: no clear gain. More post-edits may change that."
-        ]
-    else:
-        lines = [
-            f"The network is off, so MT comes back unchanged. On {rows} it proposed no safe change. "
-            "More post-edits, or more --minutes, may change that."
-        ]
+    lines = [_verdict(calibration, is_on)]
     for user in sorted({*gate.users, *gains}):
-        line = (
-            _describe_gain(gains[user])
-            if user in gains
-            else "no valid rows, so the gain is not measured."
-        )
+        line = _describe_gain(gains[user]) if user in gains else "no valid rows to measure."
         if is_on and user in gate.users and gate.users[user] is None:
             line += " The network is off for this user, whose rows it made worse."
         lines.append(f"  {user_label(user)}: {line}")
-    strangers = (
-        "their MT back unchanged"
-        if gate.shared is None
-        else "the edits that help these users in common"
-    )
+    strangers = "their MT back unchanged" if gate.shared is None else "the shared edits"
     return "\n".join([*lines, f"Other users get {strangers}."])
+
+
+def _verdict(calibration: Calibration, is_on: bool) -> str:
+    trials, rows = calibration.trials, f"{len(calibration.rows)} valid rows"
+    if is_on:
+        return f"The network is on: it clearly helped on {rows}. Lower TER means less to correct."
+    helped, harmed = sum(t.gain > 0 for t in trials), sum(t.gain < 0 for t in trials)
+    cause = (
+        f"{helped} of its {len(trials)} proposals helped and {harmed} did harm: no clear gain"
+        if trials
+        else "it proposed no safe change"
+    )
+    return (
+        f"The network is off, so MT comes back unchanged. On {rows}, {cause}. "
+        "More post-edits, or more --minutes, may change that."
+    )
 
 
 def _describe_gain(gain: Gain) -> str:
     if gain.ape_ter == gain.mt_ter and not gain.better and not gain.worse:
         return f"no gain on {gain.rows} valid rows; TER stays at {gain.mt_ter:.2f}."
+    verb = "fell" if gain.ape_ter < gain.mt_ter else "went"
     return (
-        f"TER {'fell' if gain.ape_ter < gain.mt_ter else 'went'} from {gain.mt_ter:.2f} to {gain.ape_ter:.2f} "
-        f"on {gain.rows} valid rows, of which {gain.better} got better and {gain.worse} worse. "
+        f"TER {verb} from {gain.mt_ter:.2f} to {gain.ape_ter:.2f} on {gain.rows} valid rows, "
+        f"of which {gain.better} got better and {gain.worse} worse. "
         f"{gain.ape_exact:.0f}% need no edit now, against {gain.mt_exact:.0f}% before."
     )

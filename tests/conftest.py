@@ -1,0 +1,111 @@
+"""Tiny backbones built on the spot, and models trained on them once for the whole suite."""
+
+import json
+import os
+import string
+from pathlib import Path
+
+import pytest
+import torch
+import transformers
+from hypothesis import HealthCheck, settings
+from support import SAMPLE, fairseq, pepe_process, read_table
+
+import fairseq_pepe.tasks  # noqa: F401
+from fairseq_pepe.corpus.backbone import describe_backbone
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+LETTERS = string.ascii_letters + string.digits + "äöüß한국"
+MARKS = string.punctuation + "中文"
+STEMS = ["kauf", "kaufen", "kaufst", "lern", "lernen", "lernst", "spiel", "spielen", "spielst"]
+
+
+def sample_words():
+    texts = (row[column] for row in read_table(SAMPLE) for column in ("src", "mt", "pe"))
+    words = {word.strip(".?") for text in texts for word in text.split()}
+    return sorted({word for word in words if word.isalpha() and len(word) > 1} | {*STEMS})
+
+
+def build_backbone(folder, family):
+    torch.manual_seed(0)
+    if family == "xlm-roberta":
+        pieces = ["<s>", "<pad>", "</s>", "<unk>", "▁", *LETTERS, *MARKS]
+        pieces += ["▁" + word for word in sample_words()] + ["<mask>"]
+        tokeniser = transformers.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces])
+    else:
+        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *LETTERS, *MARKS]
+        pieces += ["##" + letter for letter in LETTERS] + sample_words()
+        vocabulary = {piece: index for index, piece in enumerate(pieces)}
+        tokeniser = transformers.BertTokenizer(vocab=vocabulary, do_lower_case=False)
+    shape = {"vocab_size": len(pieces), "max_position_embeddings": 66, "initializer_range": 0.1}
+    if family == "distilbert":
+        shape |= {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64}
+    else:
+        shape |= {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+        shape |= {"intermediate_size": 64, "type_vocab_size": 2 if family == "bert" else 1}
+    model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **shape))
+    with torch.no_grad():
+        # Norms and biases start at ones and zeros, which would hide a mix-up between them.
+        for parameter in model.parameters():
+            parameter += 0.05 * torch.randn_like(parameter) * (parameter.dim() == 1)
+    model.save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory):
+    families = ("bert", "distilbert", "xlm-roberta")
+    return {name: build_backbone(tmp_path_factory.mktemp(name), name) for name in families}
+
+
+@pytest.fixture(scope="session", params=["bert", "xlm-roberta"])
+def tokeniser(request, backbones):
+    return describe_backbone(backbones[request.param])[1]
+
+
+@pytest.fixture(scope="session")
+def hard_segments():
+    shared = Path(os.environ.get("PEPE_SHARED", Path(__file__).parents[2] / "shared"))
+    path = shared / "cases" / "hard_segments.jsonl"
+    if not path.exists():
+        pytest.skip("PEPE_SHARED has no cases/hard_segments.jsonl")
+    with path.open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory, backbones):
+    folder = tmp_path_factory.mktemp("prepared") / "data"
+    pepe_process("prepare", SAMPLE, "-o", folder, "--backbone", backbones["bert"], "--clusters", 3)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def checkpoints(tmp_path_factory, data):
+    """The folder of a short fairseq-train run of the paper's model, chosen by TER."""
+    folder = tmp_path_factory.mktemp("checkpoints")
+    flags = ["--arch", "pepe_base", "--max-epoch", 2, "--best-checkpoint-metric", "ter"]
+    (folder / "log").write_text(fairseq("train", data, "--save-dir", folder, *flags))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, backbones):
+    """The finished process of `pepe train` on the sample, and its model folder."""
+    model = tmp_path_factory.mktemp("trained") / "model"
+    arguments = [SAMPLE, "-o", model, "--backbone", backbones["bert"], "--minutes", 9]
+    return pepe_process("train", *arguments, "--", "--lr", 2e-3, "--max-update", 400), model
+
+
+@pytest.fixture(scope="session")
+def model(trained):
+    return trained[1]

@@ -1,0 +1,75 @@
+"""Running the real commands, and reading and writing their tables."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from hypothesis import strategies
+
+from fairseq_pepe.cli.demo import SAMPLE
+
+__all__ = ["SAMPLE"]
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+OFFLINE = os.environ | {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
+TRAINING = [
+    *("--criterion", "personal_ape_loss", "--optimizer", "adam", "--lr", "1e-3"),
+    *("--batch-size", "16", "--no-epoch-checkpoints", "--rebuild-batches", "--log-format", "json"),
+]
+
+awkward_text = strategies.lists(
+    strategies.one_of(
+        strategies.sampled_from(
+            [
+                *(" ", " ", "  ", "\n", "\r\n", "\t", "\u00a0", "\u2028", ". ", ",", "-", "(", "▁"),
+                *("##", "[SEP]", "</s>", "<unk>", "<skip>", "<byte:41>", "\U000f0000", "e\u0301"),
+                *("<b>", "</b>", "%s", "{name}", "https://example.org/Sie", "a@example.org", "1,5"),
+                *("Handy", "Sie", "können", "한국", "똠", "中文", "„", "“", "😀"),
+            ]
+        ),
+        strategies.text(max_size=4),
+    ),
+    max_size=25,
+).map("".join)
+
+
+def run(command, *, cwd=ROOT, stdin="", check=True):
+    done = subprocess.run(
+        [str(part) for part in command],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        cwd=cwd,
+        env=OFFLINE,
+    )
+    assert not check or done.returncode == 0, done.stdout[-2000:] + done.stderr[-3000:]
+    return done
+
+
+def pepe_process(*arguments, **options):
+    return run([BIN / "pepe", *arguments], **options)
+
+
+def fairseq(command, data, *flags, **options):
+    """Run a stock fairseq command from the checkout, and return all that it printed."""
+    common = ["--user-dir", "fairseq_pepe", "--task", "personal_ape", "--num-workers", 0, "--cpu"]
+    training = TRAINING if command == "train" else []
+    done = run([BIN / f"fairseq-{command}", data, *common, *training, *flags], **options)
+    return done.stdout + done.stderr
+
+
+def parse_table(text):
+    header, *rows = (line.split("\t") for line in text.removesuffix("\n").split("\n"))
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def read_table(path):
+    return parse_table(path.read_text(encoding="utf-8"))
+
+
+def write_table(path, rows):
+    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    path.write_text("".join("\t".join(line) + "\n" for line in lines), encoding="utf-8")
+    return path

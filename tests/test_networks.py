@@ -1,0 +1,258 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from fairseq.dataclass.configs import GenerationConfig
+from fairseq.utils import apply_to_sample
+from hypothesis import given, settings
+from support import awkward_text
+
+from fairseq_pepe.corpus.backbone import describe_backbone, first_position, load_pretrained
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.criterions.personal_ape_loss import PersonalApeLoss
+from fairseq_pepe.models.config import PepeBaseConfig, PepeConfig
+from fairseq_pepe.models.decoding import TorchDecoding, pad_rows
+from fairseq_pepe.models.networks import Pepe, PepeBase
+from fairseq_pepe.search.greedy import greedy_search
+from fairseq_pepe.search.sources import Source
+from fairseq_pepe.tasks.personal_ape import PersonalApeConfig, PersonalApeTask
+from fairseq_pepe.text.chunks import split_segment
+
+ARCHITECTURES = {"pepe_base": (PepeBase, PepeBaseConfig), "pepe": (Pepe, PepeConfig)}
+
+
+def build(arch, inventory, *, noise=0.0, **flags):
+    torch.manual_seed(0)
+    kind, config = ARCHITECTURES[arch]
+    network = kind(inventory, config(**flags))
+    network.start_from_backbone()
+    with torch.no_grad():
+        for parameter in network.parameters():
+            parameter += noise * torch.randn_like(parameter)
+    return network.eval()
+
+
+@pytest.fixture(scope="module")
+def inventory(data):
+    return replace(Inventory.load(data), endings=(("en", "st"), ("en", "")))
+
+
+@pytest.fixture(scope="module")
+def sources(inventory):
+    rows = [(1, "My phone.", "Sie kaufen das Handy."), (2, "", "lernen"), (0, "You can pay", "Ihr")]
+    return [Source(user, *map(inventory.tokeniser.encode, texts)) for user, *texts in rows]
+
+
+def batch_for(network, data):
+    task = PersonalApeTask(PersonalApeConfig(data=str(data)))
+    task._script = network.decoder.script
+    task.load_dataset("train")
+    dataset = task.dataset("train")
+    return task, dataset.collater([dataset[index] for index in range(8)])
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "xlm-roberta"])
+def test_the_encoder_equals_hugging_faces(backbones, family):
+    backbone, tokeniser = describe_backbone(backbones[family])
+    network = build("pepe_base", Inventory(backbone=backbone, tokeniser=tokeniser))
+    bert = load_pretrained(backbones[family])
+    pairs = [("My phone is new.", "Mein Handy ist neu."), ("The door", "Die")]
+    batch = [Source(0, *map(tokeniser.encode, pair)) for pair in pairs]
+    ours = network.encoder(pad_rows([source.pack(tokeniser) for source in batch], tokeniser.pad))
+    for row, source in enumerate(batch):
+        first, second = [tokeniser.cls, *source.src, tokeniser.sep], [*source.mt, tokeniser.sep]
+        positions = torch.tensor([[*range(len(first)), *range(len(second))]])
+        inputs = {"position_ids": positions + first_position(bert.config)}
+        inputs["attention_mask"] = torch.ones_like(positions)
+        if family == "bert":
+            inputs["token_type_ids"] = torch.tensor([[0] * len(first) + [1] * len(second)])
+        theirs = bert(torch.tensor([first + second]), **inputs).last_hidden_state[0]
+        assert (ours["states"][row, : len(theirs)] - theirs).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.parametrize("untied", [False, True])
+def test_ties_survive_a_save_and_load(inventory, tmp_path, arch, untied):
+    saved = build(arch, inventory, noise=0.1, untie_self_attention=untied)
+    torch.save(saved.state_dict(), tmp_path / "weights.pt")
+    network = build(arch, inventory, untie_self_attention=untied)
+    network.load_state_dict(torch.load(tmp_path / "weights.pt", weights_only=True))
+    assert all(map(torch.equal, network.parameters(), saved.parameters()))
+    encoder, decoder = network.encoder, network.decoder
+    assert decoder.embeddings.words.weight is encoder.embeddings.words.weight
+    for below, above in zip(encoder.layers, decoder.layers, strict=True):
+        for part in ("query", "key", "value", "output"):
+            mine, twin = (getattr(layer.self_attention, part).weight for layer in (above, below))
+            assert (mine is twin) is not untied
+            assert getattr(above.cross_attention, part).weight is not twin
+        assert above.expand.weight is not below.expand.weight
+        assert above.self_norm.weight is not below.self_norm.weight
+
+
+def test_untied_weights_are_refused_by_a_tied_network(inventory):
+    untied = build("pepe_base", inventory, noise=0.1, untie_self_attention=True)
+    with pytest.raises(ValueError, match="--untie-self-attention"):
+        build("pepe_base", inventory).load_state_dict(untied.state_dict())
+
+
+def test_cross_attention_starts_as_self_attention(inventory):
+    for layer in build("pepe_base", inventory).decoder.layers:
+        assert all(
+            map(torch.equal, layer.cross_attention.parameters(), layer.self_attention.parameters())
+        )
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_incremental_batched_and_teacher_forced_scores_agree(inventory, sources, arch):
+    network, tokeniser = build(arch, inventory, noise=0.3), inventory.tokeniser
+    batched = greedy_search(TorchDecoding(network, sources), sources, tokeniser.sep)
+    assert any(found.pieces != source.mt for found, source in zip(batched, sources, strict=True))
+    for source, found in zip(sources, batched, strict=True):
+        (single,) = greedy_search(TorchDecoding(network, [source]), [source], tokeniser.sep)
+        assert single.pieces == found.pieces
+        assert single.log_probability == pytest.approx(found.log_probability, abs=1e-3)
+        written = torch.tensor([[tokeniser.sep, *found.pieces, *[tokeniser.sep] * found.finished]])
+        dense, _ = network(torch.tensor([source.pack(tokeniser)]), written[:, :-1])
+        forced = dense.gather(2, written[:, 1:, None]).sum().item()
+        assert forced == pytest.approx(found.log_probability, abs=1e-3)
+        assert torch.allclose(dense.exp().sum(dim=2), torch.tensor(1.0), atol=1e-4)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_beam_search_scores_equal_teacher_forced_ones(data, inventory, sources, arch):
+    network, tokeniser = build(arch, inventory, noise=0.05), inventory.tokeniser
+    task = PersonalApeTask(PersonalApeConfig(data=str(data)))
+    generator = task.build_generator([network], GenerationConfig(beam=3))
+    src_tokens = pad_rows([source.pack(tokeniser) for source in sources], tokeniser.pad)
+    beams = generator.generate([network], {"net_input": {"src_tokens": src_tokens}})
+    rows = [row for row, beam in enumerate(beams) for _ in beam]
+    found = [hypothesis for beam in beams for hypothesis in beam]
+    forced = TorchDecoding(network, sources).score(rows, [h["tokens"][:-1].tolist() for h in found])
+    assert len(found) == 9
+    assert forced == pytest.approx([h["positional_scores"].sum().item() for h in found], rel=1e-3)
+
+
+@pytest.fixture(scope="module")
+def untrained(inventory):
+    return build("pepe", inventory)
+
+
+def assert_copies(network, src, mt):
+    tokeniser = network.inventory.tokeniser
+    chunks = split_segment(tokeniser, network.inventory.backbone.window, src, mt)
+    if batch := [Source(1, chunk.src, chunk.mt) for chunk in chunks]:
+        found = greedy_search(TorchDecoding(network, batch), batch, tokeniser.sep)
+        assert [(best.pieces, best.finished) for best in found] == [(s.mt, True) for s in batch]
+
+
+@settings(max_examples=25)
+@given(src=awkward_text, mt=awkward_text)
+def test_an_untrained_copy_guided_network_returns_mt(untrained, src, mt):
+    assert_copies(untrained, src, mt)
+
+
+def test_an_untrained_network_returns_every_hard_segment(untrained, hard_segments):
+    for case in hard_segments:
+        assert_copies(untrained, case["src"], case["mt"])
+
+
+def test_a_word_that_training_never_showed_can_be_inflected(inventory, untrained):
+    tokeniser = inventory.tokeniser
+    spielen, spielst, lernst = tokeniser.encode("spielen spielst lernst")
+    encoded = untrained.encoder(torch.tensor([Source(1, [], [spielen]).pack(tokeniser)]))
+    prediction = untrained.decoder.predict(torch.tensor([[tokeniser.sep, tokeniser.skip]]), encoded)
+    assert prediction.of(torch.tensor([[spielst, spielst]]))[0, 1] > -6
+    assert prediction.of(torch.tensor([[lernst, lernst]]))[0, 1] < -1000
+
+
+def test_the_user_bias_is_added_to_the_logits(inventory):
+    network, tokeniser = build("pepe_base", inventory), inventory.tokeniser
+    bias = network.decoder.user_bias.weight.detach().normal_()
+    rows = torch.tensor([Source(user, [9], [9]).pack(tokeniser) for user in (0, 1, 2)])
+    scores = network(rows, torch.full((3, 1), tokeniser.sep))[0][:, 0]
+    assert torch.allclose(scores[1:], (scores[0] + bias).log_softmax(dim=1), atol=1e-4)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_weights_follow_names_when_users_and_pieces_change(inventory, sources, arch):
+    old = build(arch, inventory, noise=0.1)
+    changed = replace(
+        inventory,
+        users=("carla", *reversed(inventory.users)),
+        output_pieces=inventory.output_pieces[::-1],
+        endings=inventory.endings[::-1],
+        clusters=5,
+    )
+    new = build(arch, changed)
+    new.load_state_dict(old.state_dict())
+
+    def score(network, user):
+        source = replace(sources[0], user=network.inventory.user_row(user))
+        pe = inventory.tokeniser.encode("Du kaufst das Mobiltelefon.")
+        return TorchDecoding(network, [source]).score([0], [network.decoder.script(source.mt, pe)])
+
+    assert score(old, "anna") != pytest.approx(score(old, "bob"))
+    for user in ("anna", "bob", "carla"):
+        assert score(new, user) == pytest.approx(score(old, user), abs=1e-3)
+
+
+@pytest.mark.parametrize(("form", "classifier_sign"), [("negated", -1), ("reversal", 1)])
+def test_the_adversarys_gradient_has_the_right_sign_and_size(
+    data, inventory, form, classifier_sign
+):
+    network = build("pepe_base", inventory)
+    task, batch = batch_for(network, data)
+    watched = [network.encoder.layers[1].expand.weight, network.discriminator.weight]
+
+    def gradients(loss):
+        return torch.autograd.grad(loss, watched, materialize_grads=True)
+
+    logits = network.discriminator(
+        network.encoder(batch["net_input"]["src_tokens"])["states"][:, 0]
+    )
+    cluster_loss = torch.nn.functional.cross_entropy(logits, batch["cluster"])
+    ape_loss, pieces, _ = PersonalApeLoss(task, 0.1, 0.0, form)(network, batch)
+    loss, _, log = PersonalApeLoss(task, 0.1, 0.3, form)(network, batch)
+    assert (loss / pieces).item() == pytest.approx(
+        (0.7 * ape_loss / pieces - 0.3 * cluster_loss).item()
+    )
+    assert log["cluster_loss"].item() / 8 == pytest.approx(cluster_loss.item())
+    cluster, ape, total = (
+        gradients(cluster_loss),
+        gradients(ape_loss / pieces),
+        gradients(loss / pieces),
+    )
+    assert min(gradient.abs().max() for gradient in cluster) > 1e-3
+    assert torch.allclose(total[0], 0.7 * ape[0] - 0.3 * cluster[0], atol=1e-6)
+    assert torch.allclose(total[1], classifier_sign * 0.3 * cluster[1], atol=1e-6)
+
+
+def test_the_ape_loss_is_label_smoothed_cross_entropy(data, inventory):
+    network = build("pepe_base", inventory)
+    task, batch = batch_for(network, data)
+    expected = torch.nn.functional.cross_entropy(
+        network(**batch["net_input"])[0].transpose(1, 2),
+        batch["target"],
+        ignore_index=inventory.tokeniser.pad,
+        label_smoothing=0.1,
+    )
+    loss, pieces, _ = PersonalApeLoss(task, 0.1, 0.0, "negated")(network, batch)
+    assert (loss / pieces).item() == pytest.approx(expected.item(), rel=1e-5)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_gives_nearly_the_same_loss_and_finite_gradients(
+    data, inventory, arch, dtype
+):
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network = build(arch, inventory, noise=0.02)
+    task, batch = batch_for(network, data)
+    criterion = PersonalApeLoss(task, 0.1, 0.3, "reversal")
+    full = criterion(network, batch)[0].item()
+    batch = apply_to_sample(lambda tensor: tensor.to(device), batch)
+    loss = criterion(network.to(device, dtype), batch)[0]
+    loss.backward()
+    assert loss.dtype == torch.float32
+    assert loss.item() == pytest.approx(full, rel=0.05)
+    assert all(p.grad.isfinite().all() for p in network.parameters() if p.requires_grad)

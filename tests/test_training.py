@@ -1,0 +1,114 @@
+"""`pepe train`, as its own process."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+from support import BIN, OFFLINE, SAMPLE, pepe_process, read_table, write_table
+
+from fairseq_pepe import PostEditor
+from fairseq_pepe.corpus.augment import mirror_rows
+from fairseq_pepe.optim import timed_linear
+from fairseq_pepe.text.segments import Triplet
+
+
+def test_training_shows_progress_and_says_what_each_user_gained(trained):
+    done, model = trained
+    assert "valid TER" in done.stderr
+    assert "The network is on" in done.stdout
+    valid = json.loads((model / "manifest.json").read_text())["valid"]
+    for user in ("anna", "bob"):
+        before, after = valid[user]["mt_ter"], valid[user]["ape_ter"]
+        assert after < before / 2
+        assert f"{user}: TER fell from {before:.2f} to {after:.2f} on 12 valid rows" in done.stdout
+    assert [path.name for path in model.parent.iterdir()] == ["model"]
+
+
+def test_retraining_without_a_gain_turns_the_network_off_and_keeps_other_files(
+    model, backbones, tmp_path
+):
+    folder = shutil.copytree(model, tmp_path / "model")
+    (folder / "notes.txt").write_text("mine")
+    rows = [{"src": row["src"], "mt": row["mt"], "pe": row["mt"]} for row in read_table(SAMPLE)]
+    arguments = [write_table(tmp_path / "in.tsv", rows), "-o", folder, "--minutes", 0.05]
+    done = pepe_process("train", *arguments, "--backbone", backbones["xlm-roberta"])
+    assert "The network is off" in done.stdout
+    assert "(default user): no gain" in done.stdout
+    assert (folder / "notes.txt").read_text() == "mine"
+    assert len(list(folder.glob("network-*"))) == 1
+    assert PostEditor.load(folder).edit("My phone", "Mein Handy").text == "Mein Handy"
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
+def test_ctrl_c_keeps_the_best_checkpoint_and_a_kill_leaves_nothing(
+    backbones, tmp_path, stop, status
+):
+    command = [
+        BIN / "pepe",
+        "train",
+        SAMPLE,
+        "-o",
+        tmp_path / "model",
+        "--backbone",
+        backbones["bert"],
+    ]
+    command += ["--", "--max-update", "1000000", "--patience", "-1"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=OFFLINE,
+        process_group=0,
+    ) as process:
+        next(line for line in process.stderr if "update" in line)
+        os.killpg(process.pid, stop)
+        output, errors = process.communicate(timeout=200)
+    assert process.returncode == status, errors
+    assert "Traceback" not in errors
+    if stop == signal.SIGINT:
+        assert "anna:" in output
+        assert PostEditor.load(tmp_path / "model").users == ("anna", "bob")
+    else:
+        assert not list(tmp_path.iterdir())
+
+
+def test_a_bad_fairseq_flag_is_named(backbones, tmp_path):
+    arguments = [
+        SAMPLE,
+        "-o",
+        tmp_path / "model",
+        "--backbone",
+        backbones["bert"],
+        "--",
+        "--no-such",
+    ]
+    done = pepe_process("train", *arguments, check=False)
+    assert done.returncode == 2
+    assert "--no-such" in done.stderr.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_rate_follows_time_or_updates_whichever_is_further(monkeypatch):
+    now = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(timed_linear, "time", now)
+    schedule = timed_linear.TimedLinear(
+        timed_linear.TimedLinearConfig(lr=[1.0], max_update=99, stop_time_hours=1), None
+    )
+    schedule.optimizer = SimpleNamespace(set_lr=lambda rate: None)
+    assert [schedule.step_update(update) for update in (2, 5, 52)] == pytest.approx([0.5, 1, 0.5])
+    now.monotonic = lambda: 0.53 * 3600
+    assert schedule.step_update(2) == pytest.approx(0.5)
+
+
+def test_mirrored_rows_keep_each_users_own_post_edit():
+    rows = [
+        Triplet("anna", "s", "Sie", "Sie"),
+        Triplet("bob", "s", "Sie", "du"),
+        Triplet("bob", "t", "a", "a"),
+    ]
+    assert mirror_rows(rows) == [Triplet("anna", "s", "du", "Sie"), Triplet("bob", "s", "du", "du")]
