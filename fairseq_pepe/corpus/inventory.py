@@ -22,6 +22,7 @@ class Inventory:
     tokeniser: Tokeniser
     users: tuple[str, ...] = ()
     output_pieces: tuple[str, ...] = ()
+    dropped_pieces: tuple[str, ...] = ()
     endings: tuple[Ending, ...] = ()
     clusters: int = 0
 
@@ -40,6 +41,7 @@ class Inventory:
             "tokeniser_hash": self.tokeniser.hash,
             "users": list(self.users),
             "output_pieces": list(self.output_pieces),
+            "dropped_pieces": list(self.dropped_pieces),
             "endings": [list(ending) for ending in self.endings],
             "clusters": self.clusters,
         }
@@ -54,6 +56,7 @@ class Inventory:
             tokeniser=tokeniser,
             users=tuple(record["users"]),
             output_pieces=tuple(record["output_pieces"]),
+            dropped_pieces=tuple(record.get("dropped_pieces", ())),
             endings=tuple((lost, gained) for lost, gained in record["endings"]),
             clusters=record["clusters"],
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fairseq_pepe.corpus.clusters import label_clusters
 from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.corpus.outputs import count_outputs
+from fairseq_pepe.corpus.outputs import extend_inventory
 from fairseq_pepe.corpus.split_files import SplitReader, SplitWriter, split_names, write_clusters
 from fairseq_pepe.formats.table import Row
 from fairseq_pepe.search.greedy import output_limit
@@ -36,13 +36,8 @@ def write_splits(
     inventory = replace(like, clusters=0)
     if "train" in writers:
         train = SplitReader(folder, "train")
-        pieces, endings = count_outputs(tokeniser, train)
-        inventory = replace(
-            inventory,
-            users=tuple(dict.fromkeys([*like.users, *train.users])),
-            output_pieces=tuple(dict.fromkeys([*like.output_pieces, *pieces])),
-            endings=tuple(dict.fromkeys([*like.endings, *endings])),
-        )
+        users = tuple(dict.fromkeys([*like.users, *train.users]))
+        inventory = extend_inventory(replace(inventory, users=users), train)
     inventory.save(folder)
     return inventory
 

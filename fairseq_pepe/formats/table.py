@@ -58,7 +58,7 @@ def read_rows(paths: Iterable[Path], required: Sequence[str]) -> Iterator[Row]:
         lines = tsv.read_lines(path)
         number, header = next((line for line in lines if any(line[1])), (0, []))
         if not header:
-            raise PepeError(f"{path}: the file is empty. Add the columns {', '.join(required)}.")
+            raise PepeError(f"{path}: the file is empty. Add a header and rows.")
         _check_header(f"{path}, row {number}", header, required)
         row = None
         for number, cells in lines:

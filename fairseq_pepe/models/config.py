@@ -25,7 +25,7 @@ class PepeBaseConfig(FairseqDataclass):
 @dataclass
 class PepeConfig(PepeBaseConfig):
     encoder_layers: int = field(
-        default=6, metadata={"help": "at most this many of the backbone's layers"}
+        default=4, metadata={"help": "at most this many of the backbone's layers"}
     )
     decoder_layers: int = field(default=2, metadata={"help": "at most this many decoder layers"})
     attention_dropout: float = field(default=0.0, metadata={"help": "dropout of attention weights"})

@@ -3,7 +3,7 @@
 At each step it chooses one of five ways to write a piece:
 
     copy      the piece at the cursor, or the end marker once mt is used up
-    skip      the piece at the cursor
+    skip      the piece at the cursor, if training's post-edits dropped it or it can be inflected
     point     at any piece of src or mt
     generate  a piece that training's post-edits added
     inflect   the piece just skipped, by a change of ending
@@ -80,16 +80,17 @@ class CopyGuidedDecoder(Decoder):
         "inflect.bias": ("endings",),
     }
     output_pieces: Tensor
+    dropped_pieces: Tensor
 
     def __init__(
         self, inventory: Inventory, config: PepeConfig, encoder: DualSourceEncoder
     ) -> None:
         super().__init__(inventory, config, encoder)
         width, users = inventory.backbone.width, len(inventory.users)
-        outputs = [self.tokeniser.ids[piece] for piece in inventory.output_pieces]
-        self.register_buffer(
-            "output_pieces", torch.tensor(outputs, dtype=torch.long), persistent=False
-        )
+        outputs = inventory.output_pieces
+        for name in ("output_pieces", "dropped_pieces"):
+            pieces = [self.tokeniser.ids[piece] for piece in getattr(inventory, name)]
+            self.register_buffer(name, torch.tensor(pieces, dtype=torch.long), persistent=False)
         self._endings, self._user_dropout = inventory.endings, config.user_dropout
         self._inflections: dict[int, list[int]] = {}
         # A few hundred rows cannot improve the word table, and its gradient would cost the most.
@@ -158,7 +159,8 @@ class CopyGuidedDecoder(Decoder):
         inflectable = (inflected != tokeniser.pad) & (written == tokeniser.skip)[..., None]
 
         possible = torch.ones((*cursor.shape, 5), dtype=torch.bool, device=cursor.device)
-        possible[..., _SKIP] = at_cursor != tokeniser.sep
+        possible[..., _SKIP] = torch.isin(at_cursor, self.dropped_pieces)
+        possible[..., _SKIP] |= (self._inflected(at_cursor) != tokeniser.pad).any(dim=2)
         possible[..., _POINT] = pointable.any(dim=1, keepdim=True)
         possible[..., _GENERATE] = len(self.output_pieces) > 0
         possible[..., _INFLECT] = inflectable.any(dim=2)

@@ -118,6 +118,7 @@ def _flags(options: Options, rows: int, seconds: float, rate: float) -> list[str
         "task": "personal_ape",
         "arch": options.arch,
         "criterion": "personal_ape_loss",
+        "copy-noise": 0.4,
         "seed": options.seed,
         "optimizer": "adam",
         "adam-betas": "(0.9,0.98)",
