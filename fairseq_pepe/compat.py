@@ -1,21 +1,28 @@
 """Every workaround for fairseq. Import this before fairseq itself."""
 
 import argparse
+import fileinput
 import logging
 import os
 import signal
+import sys
+from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-# Importing fairseq sets the root logger to DEBUG and gives it a handler.
+# Importing fairseq logs advice, sets the root logger to DEBUG and gives it a handler.
 _root = logging.getLogger()
 _level, _handlers = _root.level, list(_root.handlers)
+_disabled = _root.manager.disable
+logging.disable(logging.INFO)
 import fairseq  # noqa: E402
 
+logging.disable(_disabled)
 _root.setLevel(_level)
 _root.handlers[:] = _handlers
 
@@ -55,6 +62,27 @@ class WholeDataset(fairseq.data.FairseqDataset):
         batches = list(super().batch_by_size(indices, *limits, **named_limits))
         rest = indices[sum(map(len, batches)) :]
         return [*batches, rest] if len(rest) else batches
+
+
+def keep_interactive_lines_whole() -> None:
+    """Stop fairseq-interactive from stripping lines, which shifts the cells after an empty one."""
+
+    def read(path: str, size: int) -> Iterator[list[str]]:
+        with fileinput.input(path, encoding="utf-8") as lines:
+            while block := list(islice(lines, size)):
+                yield [line.rstrip("\r\n") for line in block]
+
+    if command := sys.modules.get("fairseq_cli.interactive"):
+        command.buffered_read = read  # type: ignore[attr-defined]
+
+
+def will_load_checkpoint(task_config: Any) -> bool:
+    """Say whether this run resumes or fine-tunes. fairseq builds the model before it knows."""
+    config = getattr(getattr(task_config, "_parent", None), "checkpoint", None)
+    if config is None:
+        return False
+    folder = config.save_dir if config.restore_file == "checkpoint_last.pt" else ""
+    return bool(config.finetune_from_model) or Path(folder, config.restore_file).exists()
 
 
 def finish_on_interrupt(task_config: Any) -> None:

@@ -38,6 +38,8 @@ def write_text(path: Path, text: str) -> None:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, partial)
         partial.replace(path.resolve())
 
 
@@ -73,17 +75,18 @@ def reading(folder: Path, what: str, remedy: str) -> Iterator[None]:
         raise PepeError(f"{folder}: {what} is damaged ({error}). {remedy}") from error
 
 
-def require_replaceable(folder: Path, marker: str, what: str) -> None:
-    """Refuse to write over anything but an empty folder or one of our own."""
-    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-    if not (is_free or (folder / marker).exists()):
-        raise PepeError(f"{folder}: exists and is not {what}. Give -o another name.")
+def is_free(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
 
 
 def replace_folder(new: Path, target: Path) -> None:
     """Give the folder `new` the name `target`, and delete what had that name."""
     target = target.resolve()
     with staged(target) as old:
-        if target.exists():
-            target.rename(old)
-        new.rename(target)
+        try:
+            if target.exists():
+                target.rename(old)
+            new.rename(target)
+        finally:
+            if old.exists() and not target.exists():
+                old.rename(target)

@@ -47,7 +47,8 @@ def score(model: Path, lines: list[list[str]], name: str) -> dict[str, Any]:
     subprocess.run([PEPE, "edit", model, table, "--no-memory", "-o", edited], check=True)
     scores = json.loads(subprocess.check_output([PEPE, "score", edited, "--json"]))
     saved = [
-        ter_counts(row.text("mt"), row.text("pe"))[0] - ter_counts(row.text("ape"), row.text("pe"))[0]
+        ter_counts(row.text("mt"), row.text("pe"))[0]
+        - ter_counts(row.text("ape"), row.text("pe"))[0]
         for row in read_rows([edited], ())
         if row.text("ape") != row.text("mt")
     ]
@@ -81,9 +82,16 @@ def main() -> None:
     result = storage.read_record(folder / "result.json")
     test = result["test"]
     figures = [
-        *("{} TER {ter:.2f}, exact {exact:.1f}%".format(name, **test[name]) for name in ("mt", "ape")),
+        *(
+            "{} TER {ter:.2f}, exact {exact:.1f}%".format(name, **test[name])
+            for name in ("mt", "ape")
+        ),
         "{better} rows better, {worse} worse".format(**test),
-        *([f"users swapped TER {result['swapped']['ape']['ter']:.2f}"] if "swapped" in result else []),
+        *(
+            [f"users swapped TER {result['swapped']['ape']['ter']:.2f}"]
+            if "swapped" in result
+            else []
+        ),
         "{minutes:.1f} minutes, {peak_gb:.1f} GB".format(**result),
     ]
     print(f"{arguments.set}: {'; '.join(figures)}")

@@ -193,3 +193,11 @@ def test_test_rows_teach_nothing(pepe, tmp_path, backbones, data):
     ours, theirs = ([e.cluster for e in SplitReader(f, "train")] for f in (tmp_path / "data", data))
     assert ours == theirs
     assert set(ours) == {0, 1, 2}
+
+
+def test_prepare_replaces_its_own_folder_but_never_other_files(pepe, tmp_path, data):
+    arguments = ["prepare", SAMPLE, "-o", shutil.copytree(data, tmp_path / "data"), "--like", data]
+    pepe(*arguments, "--clusters", 0)
+    assert not list(tmp_path.glob("data/*.clusters.npy"))
+    (tmp_path / "data" / "checkpoint.pt").write_text("mine")
+    assert_refused(pepe, tmp_path, arguments, "more than prepared data")

@@ -34,13 +34,18 @@ def test_training_logs_both_terms_and_keeps_the_best_ter(checkpoints):
     assert float(second["train_ape_loss"]) < float(first["train_ape_loss"])
     assert float(second["train_cluster_loss"]) > 0
     best = torch.load(checkpoints / "checkpoint_best.pt", weights_only=True)["extra_state"]
+    assert all(stats["valid_loss"] == stats["valid_ape_loss"] for stats in logged(log, "valid"))
     assert best["val_loss"] == min(float(stats["valid_ter"]) for stats in logged(log, "valid"))
 
 
 def test_resuming_equals_training_without_a_break(data, checkpoints, tmp_path):
     flags = ["--arch", "pepe_base", "--save-dir", tmp_path, "--best-checkpoint-metric", "ter"]
     fairseq("train", data, *flags, "--max-epoch", 1)
-    assert len(logged(fairseq("train", data, *flags, "--max-epoch", 2), "train")) == 1
+    offline = shutil.copytree(data, tmp_path / "offline") / "inventory.json"
+    inventory = json.loads(offline.read_text())
+    inventory["backbone"]["name"] = "gone/since"
+    offline.write_text(json.dumps(inventory))
+    assert len(logged(fairseq("train", offline.parent, *flags, "--max-epoch", 2), "train")) == 1
     resumed, straight = (load_network(f / "checkpoint_last.pt") for f in (tmp_path, checkpoints))
     for ours, theirs in zip(resumed.parameters(), straight.parameters(), strict=True):
         assert torch.allclose(ours, theirs, atol=1e-6)
@@ -124,6 +129,7 @@ def test_restore_finds_the_split_and_refuses_a_part_of_it(data, checkpoints, tmp
 def test_interactive_reads_a_user_and_splits_long_lines(network):
     line = "The phone is on the table.\tDas Handy liegt auf dem <b>Tisch</b>."
     lines = f"{line}\tanna\n{line}\tbob\nThe door\t{LONG}\tbob\n{line}\tzoe\nHello\t\tbob\n"
+    lines += "\t Die Tür ist offen. \tbob\nno tab\n"
     flags = [
         "--path",
         network / "checkpoint.pt",
@@ -138,5 +144,5 @@ def test_interactive_reads_a_user_and_splits_long_lines(network):
     mt = line.split("\t")[1]
     texts = printed(output, "D")
     assert texts[:3] == [mt.replace("Handy", "Mobiltelefon"), mt, LONG]
-    assert texts[4] == ""
+    assert texts[4:] == ["", " Die Tür ist offen. ", ""]
     assert '"zoe" is unknown' in output

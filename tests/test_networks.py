@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from fairseq.dataclass.configs import GenerationConfig
@@ -9,12 +10,14 @@ from support import awkward_text
 
 from fairseq_pepe.corpus.backbone import describe_backbone, first_position, load_pretrained
 from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.corpus.split_files import Example
 from fairseq_pepe.criterions.personal_ape_loss import PersonalApeLoss
 from fairseq_pepe.models.config import PepeBaseConfig, PepeConfig
 from fairseq_pepe.models.decoding import TorchDecoding, pad_rows
 from fairseq_pepe.models.networks import Pepe, PepeBase
 from fairseq_pepe.search.greedy import greedy_search
 from fairseq_pepe.search.sources import Source
+from fairseq_pepe.tasks.dataset import TripletDataset
 from fairseq_pepe.tasks.personal_ape import PersonalApeConfig, PersonalApeTask
 from fairseq_pepe.text.chunks import split_segment
 
@@ -34,7 +37,7 @@ def build(arch, inventory, *, noise=0.0, **flags):
 
 @pytest.fixture(scope="module")
 def inventory(data):
-    return replace(Inventory.load(data), endings=(("en", "st"), ("en", "")))
+    return Inventory.load(data)
 
 
 @pytest.fixture(scope="module")
@@ -156,13 +159,15 @@ def test_an_untrained_network_returns_every_hard_segment(untrained, hard_segment
         assert_copies(untrained, case["src"], case["mt"])
 
 
-def test_a_word_that_training_never_showed_can_be_inflected(inventory, untrained):
+def test_only_pieces_that_post_edits_dropped_can_be_skipped(inventory, untrained):
     tokeniser = inventory.tokeniser
-    spielen, spielst, lernst = tokeniser.encode("spielen spielst lernst")
-    encoded = untrained.encoder(torch.tensor([Source(1, [], [spielen]).pack(tokeniser)]))
-    prediction = untrained.decoder.predict(torch.tensor([[tokeniser.sep, tokeniser.skip]]), encoded)
-    assert prediction.of(torch.tensor([[spielst, spielst]]))[0, 1] > -6
-    assert prediction.of(torch.tensor([[lernst, lernst]]))[0, 1] < -1000
+    rows = [Source(1, [], tokeniser.encode(mt)).pack(tokeniser) for mt in ("Handy", "Tisch")]
+    start, skip = torch.full((2, 1), tokeniser.sep), torch.full((2, 1), tokeniser.skip)
+    taught, untaught = (
+        untrained.decoder.predict(start, untrained.encoder(torch.tensor(rows))).of(skip).exp()
+    )
+    assert taught > 0.01
+    assert untaught == 0
 
 
 def test_the_user_bias_is_added_to_the_logits(inventory):
@@ -180,7 +185,6 @@ def test_weights_follow_names_when_users_and_pieces_change(inventory, sources, a
         inventory,
         users=("carla", *reversed(inventory.users)),
         output_pieces=inventory.output_pieces[::-1],
-        endings=inventory.endings[::-1],
         clusters=5,
     )
     new = build(arch, changed)
@@ -225,6 +229,23 @@ def test_the_adversarys_gradient_has_the_right_sign_and_size(
     assert min(gradient.abs().max() for gradient in cluster) > 1e-3
     assert torch.allclose(total[0], 0.7 * ape[0] - 0.3 * cluster[0], atol=1e-6)
     assert torch.allclose(total[1], classifier_sign * 0.3 * cluster[1], atol=1e-6)
+
+
+def test_a_chunk_that_the_post_edit_dropped_is_all_skips(inventory, untrained):
+    mt, tokeniser = inventory.tokeniser.encode("Handy Computer"), inventory.tokeniser
+    examples = [Example("anna", [], mt, mt), Example("anna", [], mt, [])]
+    dataset = TripletDataset(
+        examples, np.array([[0, 2, 2], [0, 2, 0]]), inventory, untrained.decoder.script
+    )
+    assert dataset.collater([dataset[1]])["target"].tolist() == [
+        [tokeniser.skip, tokeniser.skip, tokeniser.sep]
+    ]
+
+
+def test_no_row_is_lost_to_the_batch_size_multiple(data, untrained):
+    dataset = batch_for(untrained, data)[0].dataset("train")
+    batches = dataset.batch_by_size(np.arange(10), max_tokens=9999, required_batch_size_multiple=8)
+    assert np.concatenate(batches).tolist() == list(range(10))
 
 
 def test_the_ape_loss_is_label_smoothed_cross_entropy(data, inventory):

@@ -1,9 +1,8 @@
 import pytest
-from hypothesis import given, strategies
+from hypothesis import given, settings, strategies
 from support import awkward_text
 
 from fairseq_pepe.search.cursor import moves, write_script
-from fairseq_pepe.search.endings import ending_between, with_ending
 from fairseq_pepe.text.chunks import join_chunks, split_segment
 from fairseq_pepe.text.diffs import edits_between, splice, word_distance
 from fairseq_pepe.text.markup import find_markup, protect, unprotect
@@ -23,6 +22,11 @@ from fairseq_pepe.text.segments import Edit
             ["sie@example.org", "https://example.org/Sie?du=1"],
         ),
         ("{\\an8}- Wer?\\N- Ich ♪\r\n&amp;", ["{\\an8}", "\\N", "♪", "\r", "\n", "&amp;"]),
+        (
+            "<Ärger> %L1 %.*f b@x.рф (www.a.org/x_(y))",
+            ["<Ärger>", "%L1", "%.*f", "b@x.рф", "www.a.org/x_(y)"],
+        ),
+        ("<3 Sie sind toll -> und/oder z.B./usw.", []),
         ("3 < 5 und 7 > 2, 50%ige Lösung, 5 % sind [lacht] $5", []),
     ],
 )
@@ -78,24 +82,41 @@ def test_a_cut_never_falls_inside_markup(tokeniser):
     assert [item for chunk in chunks for item in chunk.place.markup] == [tag]
 
 
-@given(data=strategies.data())
-def test_a_script_spells_pe_and_uses_up_mt(tokeniser, data):
-    few = tokeniser.encode("kauf kaufen kaufst Sie Handy")
-    mt, pe = (data.draw(strategies.lists(strategies.sampled_from(few), max_size=8)) for _ in "ab")
-    script, cursor = write_script(tokeniser, mt, pe), 0
+related_words = strategies.lists(
+    strategies.sampled_from(
+        [
+            "kauf",
+            "kaufen",
+            "kaufst",
+            "kaufte",
+            "Sie",
+            " ",
+            " ",
+            " ",
+            "-",
+            "한국",
+            "한국똠",
+            "한똠",
+            "中文",
+        ]
+    ),
+    max_size=12,
+).map("".join)
+
+
+@settings(max_examples=300)
+@given(mt=related_words | awkward_text, pe=related_words | awkward_text)
+def test_a_script_spells_pe_and_uses_up_mt(tokeniser, mt, pe):
+    draft = tokeniser.encode(mt)
+    script, cursor = write_script(tokeniser, draft, tokeniser.encode(pe)), 0
     for piece in script:
-        cursor += moves(piece, [*mt, tokeniser.sep][cursor], tokeniser.skip)
-    assert [piece for piece in script if piece != tokeniser.skip] == pe
-    assert cursor == len(mt)
+        cursor += moves(piece, [*draft, tokeniser.sep][cursor], tokeniser.skip)
+    assert tokeniser.decode(script) == pe
+    assert cursor == len(draft)
 
 
-def test_a_new_piece_follows_the_skip_of_the_piece_with_its_stem(tokeniser):
-    mt, pe = tokeniser.encode("Sie können kaufen"), tokeniser.encode("Du kaufst")
-    assert write_script(tokeniser, mt, pe) == [tokeniser.skip, pe[0], *[tokeniser.skip] * 2, pe[1]]
-
-
-def test_an_ending_carries_over_to_another_stem(tokeniser):
-    kaufen, kaufst, lernen, lernst, handy = tokeniser.encode("kaufen kaufst lernen lernst Handy")
-    assert ending_between(tokeniser, kaufen, kaufst) == ("en", "st")
-    assert with_ending(tokeniser, lernen, ("en", "st")) == lernst
-    assert with_ending(tokeniser, handy, ("en", "st")) is None
+@pytest.mark.parametrize("stem", ["kauf", "lern", "spiel"])
+def test_a_change_of_ending_is_written_alike_for_every_stem(tokeniser, stem):
+    mt, pe = tokeniser.encode(f"{stem}en Sie"), tokeniser.encode(f"{stem}st Du")
+    ending = [tokeniser.ids["<back:2>"], *tokeniser.encode_ending("st")]
+    assert write_script(tokeniser, mt, pe) == [mt[0], *ending, tokeniser.skip, pe[1]]

@@ -5,13 +5,17 @@ import os
 import shutil
 import signal
 import subprocess
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
-from support import BIN, OFFLINE, SAMPLE, pepe_process, read_table, write_table
+from hypothesis import given, strategies
+from rapidfuzz.distance import Indel
+from support import BIN, OFFLINE, SAMPLE, awkward_text, pepe_process, read_table, write_table
 
 from fairseq_pepe import PostEditor
-from fairseq_pepe.corpus.augment import mirror_rows
+from fairseq_pepe.corpus.augment import mirror_rows, with_stray_pieces
+from fairseq_pepe.corpus.split_files import Example
 from fairseq_pepe.optim import timed_linear
 from fairseq_pepe.text.segments import Triplet
 
@@ -112,3 +116,12 @@ def test_mirrored_rows_keep_each_users_own_post_edit():
         Triplet("bob", "t", "a", "a"),
     ]
     assert mirror_rows(rows) == [Triplet("anna", "s", "du", "Sie"), Triplet("bob", "s", "du", "du")]
+
+
+@given(mt=awkward_text, pe=awkward_text, random=strategies.randoms())
+def test_stray_pieces_go_into_both_sides_alike(tokeniser, mt, pe, random):
+    clean = Example("anna", [], tokeniser.encode("Die " + mt), tokeniser.encode("Die " + pe))
+    noisy = with_stray_pieces(clean, tokeniser, random)
+    assert Counter(noisy.mt) - Counter(clean.mt) == Counter(noisy.pe) - Counter(clean.pe)
+    assert Indel.distance(noisy.mt, noisy.pe) <= Indel.distance(clean.mt, clean.pe)
+    assert (Indel.distance(noisy.mt, clean.mt), noisy.src) == (len(noisy.mt) - len(clean.mt), [])

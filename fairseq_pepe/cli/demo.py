@@ -6,7 +6,8 @@ from pathlib import Path
 
 from fairseq_pepe.editing.editor import PostEditor
 from fairseq_pepe.formats.table import read_rows
-from fairseq_pepe.training.train import DEFAULT_BACKBONE, Options, train
+from fairseq_pepe.training.stages import DEFAULT_BACKBONE, Options
+from fairseq_pepe.training.train import train
 
 SAMPLE = Path(__file__).parent / "sample.en-de.tsv"
 _MINUTES = 2

@@ -9,9 +9,10 @@ from fairseq_pepe.cli import common
 from fairseq_pepe.corpus.backbone import PAPER_BACKBONE, describe_backbone
 from fairseq_pepe.corpus.clusters import PAPER_CLUSTERS
 from fairseq_pepe.corpus.inventory import INVENTORY_FILE, Inventory
-from fairseq_pepe.corpus.prepare import add_clusters, write_splits
+from fairseq_pepe.corpus.prepare import add_clusters, require_replaceable, write_splits
 from fairseq_pepe.corpus.splits import assign_splits, require_training_rows
 from fairseq_pepe.editing.folder import ModelFolder
+from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.table import SPLITS, read_rows
 
 
@@ -44,11 +45,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    storage.require_replaceable(arguments.output, INVENTORY_FILE, "a prepared folder")
+    require_replaceable(arguments.output)
     rows = list(
         read_rows(arguments.files, ("src", "mt") if arguments.like else ("src", "mt", "pe"))
     )
     splits = assign_splits(rows)
+    if not any(splits):
+        raise PepeError(
+            f"{arguments.files[0]}: no row has both mt and pe. To decode, drop the pe column."
+        )
     if arguments.like:
         like = _inventory_of(arguments.like)
     else:

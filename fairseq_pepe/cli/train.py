@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from fairseq_pepe.cli import common
-from fairseq_pepe.training.train import DEFAULT_BACKBONE, LEARNING_RATES, Options, train
+from fairseq_pepe.training.stages import DEFAULT_BACKBONE, LEARNING_RATES, Options
+from fairseq_pepe.training.train import train
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

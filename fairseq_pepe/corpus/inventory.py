@@ -7,12 +7,11 @@ from typing import Any, Self
 
 from fairseq_pepe import storage
 from fairseq_pepe.corpus.backbone import Backbone
-from fairseq_pepe.search.endings import Ending
 from fairseq_pepe.search.sources import SHARED_USER
 from fairseq_pepe.text.tokeniser import Tokeniser
 
 INVENTORY_FILE = "inventory.json"
-_TOKENISER_FILE = "tokenizer.json"
+TOKENISER_FILE = "tokenizer.json"
 _FORMAT = 1
 
 
@@ -23,7 +22,6 @@ class Inventory:
     users: tuple[str, ...] = ()
     output_pieces: tuple[str, ...] = ()
     dropped_pieces: tuple[str, ...] = ()
-    endings: tuple[Ending, ...] = ()
     clusters: int = 0
 
     @cached_property
@@ -42,7 +40,6 @@ class Inventory:
             "users": list(self.users),
             "output_pieces": list(self.output_pieces),
             "dropped_pieces": list(self.dropped_pieces),
-            "endings": [list(ending) for ending in self.endings],
             "clusters": self.clusters,
         }
 
@@ -56,18 +53,17 @@ class Inventory:
             tokeniser=tokeniser,
             users=tuple(record["users"]),
             output_pieces=tuple(record["output_pieces"]),
-            dropped_pieces=tuple(record.get("dropped_pieces", ())),
-            endings=tuple((lost, gained) for lost, gained in record["endings"]),
+            dropped_pieces=tuple(record["dropped_pieces"]),
             clusters=record["clusters"],
         )
 
     def save(self, folder: Path) -> None:
         storage.write_record(folder / INVENTORY_FILE, self.to_record())
-        storage.write_text(folder / _TOKENISER_FILE, self.tokeniser.definition)
+        storage.write_text(folder / TOKENISER_FILE, self.tokeniser.definition)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         with storage.reading(folder, "the prepared data", "Make it with pepe prepare."):
             record = storage.read_record(folder / INVENTORY_FILE)
-            tokeniser = Tokeniser.parse((folder / _TOKENISER_FILE).read_text(encoding="utf-8"))
+            tokeniser = Tokeniser.parse((folder / TOKENISER_FILE).read_text(encoding="utf-8"))
             return cls.from_record(record, tokeniser, str(folder))

@@ -6,15 +6,39 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from fairseq_pepe import storage
 from fairseq_pepe.corpus.clusters import label_clusters
-from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.corpus.inventory import INVENTORY_FILE, TOKENISER_FILE, Inventory
 from fairseq_pepe.corpus.outputs import extend_inventory
-from fairseq_pepe.corpus.split_files import SplitReader, SplitWriter, split_names, write_clusters
-from fairseq_pepe.formats.table import Row
+from fairseq_pepe.corpus.split_files import (
+    SUFFIXES,
+    SplitReader,
+    SplitWriter,
+    split_names,
+    write_clusters,
+)
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.table import SPLITS, Row
 from fairseq_pepe.search.greedy import output_limit
 from fairseq_pepe.text.chunks import split_segment
 
 logger = logging.getLogger(__name__)
+
+
+def require_replaceable(folder: Path) -> None:
+    """Refuse to replace a folder that holds anything but prepared data."""
+    ours = {
+        INVENTORY_FILE,
+        TOKENISER_FILE,
+        *(f"{s}.{suffix}" for s in SPLITS for suffix in SUFFIXES),
+    }
+    is_prepared = (folder / INVENTORY_FILE).exists() and {
+        path.name for path in folder.iterdir()
+    } <= ours
+    if not (storage.is_free(folder) or is_prepared):
+        raise PepeError(
+            f"{folder}: exists and holds more than prepared data. Give -o another name."
+        )
 
 
 def write_splits(

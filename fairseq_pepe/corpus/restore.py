@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.corpus.split_files import SplitReader, split_names
+from fairseq_pepe.corpus.split_files import Example, SplitReader, split_names
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import tsv
 from fairseq_pepe.formats.table import Row
@@ -15,15 +15,15 @@ from fairseq_pepe.text.tokeniser import Tokeniser
 def restore_rows(folder: Path, output: Path) -> tuple[list[Row], list[str]]:
     """Return the rows of the split that was decoded, and each one's best hypothesis."""
     tokeniser = Inventory.load(folder).tokeniser
-    drafts, hypotheses = _read_output(tokeniser, output)
+    sources, hypotheses = _read_output(tokeniser, output)
     splits = [SplitReader(folder, name) for name in split_names(folder)]
     matching = [
         split
         for split in splits
         if hypotheses.keys() == set(range(len(split)))
-        and all(i < len(split) and tokeniser.decode(split[i].mt) == mt for i, mt in drafts.items())
+        and all(i < len(split) and _source(tokeniser, split[i]) == s for i, s in sources.items())
     ]
-    if not matching or (len(matching) > 1 and not drafts):
+    if len(matching) != 1:
         raise PepeError(
             f"{output}: its {len(hypotheses)} hypotheses do not match one split of {folder}. "
             "Give all that fairseq-generate printed for this folder, without --quiet."
@@ -36,16 +36,22 @@ def restore_rows(folder: Path, output: Path) -> tuple[list[Row], list[str]]:
     return rows, texts
 
 
-def _read_output(tokeniser: Tokeniser, path: Path) -> tuple[dict[int, str], dict[int, list[int]]]:
-    """Read each chunk's mt from its S line, and its pieces from its first H line."""
-    drafts: dict[int, str] = {}
+def _source(tokeniser: Tokeniser, example: Example) -> list[str]:
+    return [tokeniser.decode(example.src), tokeniser.decode(example.mt)]
+
+
+def _read_output(
+    tokeniser: Tokeniser, path: Path
+) -> tuple[dict[int, list[str]], dict[int, list[int]]]:
+    """Read each chunk's src and mt from its S line, and its pieces from its first H line."""
+    sources: dict[int, list[str]] = {}
     hypotheses: dict[int, list[int]] = {}
     for number, cells in tsv.read_lines(path):
         label = re.fullmatch(r"([SH])-(\d+)", cells[0])
         if label is None or len(cells) != 3:
             continue
         if label[1] == "S":
-            drafts[int(label[2])] = cells[2]
+            sources[int(label[2])] = cells[1:]
             continue
         try:
             hypotheses.setdefault(int(label[2]), tokeniser.named(cells[2]))
@@ -54,4 +60,4 @@ def _read_output(tokeniser: Tokeniser, path: Path) -> tuple[dict[int, str], dict
                 f"{path}, line {number}: {error} is not a piece of this data's vocabulary. "
                 "Run fairseq-generate on this folder."
             ) from error
-    return drafts, hypotheses
+    return sources, hypotheses

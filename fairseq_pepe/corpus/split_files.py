@@ -20,6 +20,7 @@ from fairseq_pepe.formats.table import Row
 from fairseq_pepe.text.chunks import Chunk, Place
 
 _INT = np.dtype("<i4")
+SUFFIXES = ("pieces.bin", "chunks.bin", "users.json", "clusters.npy", "rows.jsonl")
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,9 @@ class PersonalApeLoss(FairseqCriterion):
         # The first term is a mean over pieces, and the second over sentences.
         adversary = self.beta * cluster * ntokens / nsentences
         loss = (1 - self.beta) * ape - adversary
-        log = {"loss": loss, "ape_loss": ape, "nll_loss": nll, "cluster_loss": cluster}
+        # fairseq chooses checkpoints by valid loss, so that leaves out the unbounded term.
+        logged = loss if model.training else ape
+        log = {"loss": logged, "ape_loss": ape, "nll_loss": nll, "cluster_loss": cluster}
         sizes = {"ntokens": ntokens, "nsentences": nsentences, "sample_size": ntokens}
         return loss, ntokens, {name: value.detach() for name, value in log.items()} | sizes
 
@@ -76,14 +78,16 @@ class PersonalApeLoss(FairseqCriterion):
         return (1 - self.epsilon) * nll + self.epsilon * smoothed, nll
 
     def _cluster_loss(self, model: Network, first_states: Tensor, clusters: Tensor) -> Tensor:
-        if not self.beta or model.discriminator is None:
+        if model.discriminator is None:
             return first_states.new_zeros((), dtype=torch.float32)
         # Reversing on both sides of the classifier turns its gradient round, and not the encoder's.
         sign = -1.0 if self.reversal else 1.0
         logits = GradMultiply.apply(
             model.discriminator(GradMultiply.apply(first_states, sign)), sign
         )
-        return functional.cross_entropy(logits.float(), clusters, reduction="sum")
+        # Data that was prepared for another model may have more clusters than this one knows.
+        known = clusters < logits.size(1)
+        return functional.cross_entropy(logits[known].float(), clusters[known], reduction="sum")
 
     @staticmethod
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:

@@ -49,13 +49,16 @@ class ModelFolder:
 
 def require_writable(path: Path) -> None:
     """Fail now, and not after training, if `path` cannot become a model folder."""
-    storage.require_replaceable(path, _MANIFEST, "a model folder")
-    if (path / _MANIFEST).exists():
-        with storage.reading(path, "the model", "Give -o another name."):
-            if "gate" not in storage.check_format(
-                storage.read_record(path / _MANIFEST), _FORMAT, str(path)
-            ):
-                raise PepeError(f"{path}: exists and is not a model folder. Give -o another name.")
+    if storage.is_free(path):
+        return
+    refusal = PepeError(f"{path}: exists and is not a model folder. Give -o another name.")
+    if not (path / _MANIFEST).exists():
+        raise refusal
+    with storage.reading(path, "the model", "Give -o another name."):
+        if "gate" not in storage.check_format(
+            storage.read_record(path / _MANIFEST), _FORMAT, str(path)
+        ):
+            raise refusal
 
 
 def write_model(

@@ -1,10 +1,12 @@
 """Changes that are never made, however sure the proposer is."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
 
 import regex
+from rapidfuzz.distance import Levenshtein
 
 from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.markup import BREAKS, find_markup
@@ -12,8 +14,20 @@ from fairseq_pepe.text.segments import Edit, Proposal, Segment
 
 _GROUPED = r"[1-9]\d{0,2}(?P<mark>[.,'’ \u00a0\u202f\u2009])\d{3}(?:(?P=mark)\d{3})*(?!\d)"
 _NUMBER = regex.compile(
-    rf"(?P<minus>(?<![\w-])[-−])?(?P<whole>{_GROUPED}|\d+)(?P<rest>(?:[.,٫]\d+)*)|\p{{No}}"
+    r"(?P<date>\d{1,4}(?P<slash>[./-])\d{1,2}(?P=slash)\d{1,4}(?!\d))"
+    rf"|(?P<minus>(?<![\w-])[-−–])?(?P<whole>{_GROUPED}|\d+|(?<![\w.,])(?=[.,]\d))"
+    r"(?P<rest>(?:[.,٫]\d+)*)"
+    r"|\p{No}"
 )
+
+
+@dataclass(frozen=True)
+class _Fixed:
+    """What an edit must leave in a text, each in order."""
+
+    breaks: list[str]
+    markup: list[str]
+    numbers: list[str]
 
 
 def guarded(segment: Segment, proposals: Iterable[Proposal]) -> list[Proposal]:
@@ -36,16 +50,13 @@ def objection(src: str, mt: str, edited: str) -> str | None:
         return "it empties the segment"
     if edited.count("\ufffd") > mt.count("\ufffd"):
         return "it writes a broken character"
-    if _breaks(edited) != _breaks(mt):
+    wanted, before, after = _fixed(src), _fixed(mt), _fixed(edited)
+    if after.breaks != before.breaks:
         return "it changes a line break"
-    markup = find_markup(edited)
-    if markup != find_markup(mt) and not (markup and markup == find_markup(src)):
+    if after.markup != before.markup and not (after.markup and after.markup == wanted.markup):
         return "it changes a tag, placeholder or address"
-    before, after, wanted = _numbers(mt), _numbers(edited), _numbers(src)
-    lost, gained = before - after, after - before
-    # A number may be added from src, or replaced by one from src. None may just go.
-    if not (
-        gained <= wanted - before and lost <= before - wanted and lost.total() <= gained.total()
+    if after.numbers != before.numbers and not _is_towards(
+        wanted.numbers, before.numbers, after.numbers
     ):
         return "it changes a number"
     return None
@@ -55,22 +66,31 @@ def _has_words(text: str) -> bool:
     return any(character.isalnum() for character in text)
 
 
-def _breaks(text: str) -> list[str]:
-    return [character for character in text if character in BREAKS]
+def _is_towards(src: list[str], mt: list[str], edited: list[str]) -> bool:
+    """Numbers may come nearer to src's, in value or in order. None may just go."""
+    detour = Levenshtein.distance(edited, src) + Levenshtein.distance(edited, mt)
+    return (
+        len(edited) >= len(mt)
+        and detour == Levenshtein.distance(mt, src)
+        and {*edited} <= {*mt, *src}
+    )
 
 
-def _numbers(text: str) -> Counter[str]:
-    """Count values, whatever their digits and separators. A date counts as its parts."""
-    text = regex.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0], digit[0])), text)
-    values: Counter[str] = Counter()
-    for number in _NUMBER.finditer(text):
-        if number["whole"] is None:
-            values[unicodedata.normalize("NFKC", number[0])] += 1
-            continue
-        sign = "-" if number["minus"] else ""
-        parts = [regex.sub(r"\D", "", number["whole"]), *regex.findall(r"\d+", number["rest"])]
-        if len(parts) == 2:
-            values[f"{sign}{parts[0]}.{parts[1].rstrip('0')}".removesuffix(".")] += 1
-        else:
-            values.update(sign + (part.lstrip("0") or "0") for part in parts)
-    return values
+@lru_cache(maxsize=8)  # A long segment's src and mt are read once for all its proposals.
+def _fixed(text: str) -> _Fixed:
+    digits = regex.sub(r"[^\D0-9]", lambda d: str(unicodedata.decimal(d[0], d[0])), text)
+    numbers = [_value(number) for number in _NUMBER.finditer(digits)]
+    return _Fixed(regex.findall(f"[{BREAKS}]", text), find_markup(text), numbers)
+
+
+def _value(number: regex.Match[str]) -> str:
+    """Spell a number without its separators' style, and a date without its order.
+
+    Other zeros count: 1.10 may be a version, and 007 a code.
+    """
+    if number["date"]:
+        return "/".join(sorted(part.lstrip("0") for part in regex.findall(r"\d+", number["date"])))
+    if number["whole"] is None:
+        return unicodedata.normalize("NFKC", number[0])
+    whole = regex.sub(r"\D", "", number["whole"]) or "0"
+    return ("-" if number["minus"] else "") + whole + regex.sub(r"\D", ".", number["rest"])

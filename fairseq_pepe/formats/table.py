@@ -74,7 +74,7 @@ def read_rows(paths: Iterable[Path], required: Sequence[str]) -> Iterator[Row]:
 
 
 def format_with_ape(rows: Sequence[Row], texts: Sequence[str]) -> str:
-    """Write rows back whole, with `texts` in the column `ape`. Files' columns are merged by name."""
+    """Write rows back whole, with `texts` as `ape`. Several files' columns are merged by name."""
     columns: dict[tuple[str, int], str] = {}
     keys: dict[tuple[str, ...], list[tuple[str, int]]] = {}
     for header in dict.fromkeys(tuple(row.header) for row in rows):

@@ -8,7 +8,7 @@ from sacrebleu.metrics import BLEU, CHRF, TER
 from fairseq_pepe.text.diffs import word_distance
 
 _TER = TER(case_sensitive=True)
-_SLOW_WORDS, _SLOW_EDITS = 150, 50
+_SLOW_WORDS, _SLOW_EDITS = 100, 40
 
 
 @lru_cache(maxsize=1 << 16)

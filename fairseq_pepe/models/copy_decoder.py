@@ -1,17 +1,16 @@
 """The copy-guided decoder, which writes a script of edits (see `search.cursor`).
 
-At each step it chooses one of five ways to write a piece:
+At each step it chooses one of four ways to write a piece:
 
     copy      the piece at the cursor, or the end marker once mt is used up
-    skip      the piece at the cursor, if training's post-edits dropped it or it can be inflected
+    skip      the piece at the cursor, if training's post-edits dropped it
     point     at any piece of src or mt
     generate  a piece that training's post-edits added
-    inflect   the piece just skipped, by a change of ending
 
 A piece's probability is the sum over the ways that write it.
 """
 
-import os
+import zlib
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -26,12 +25,13 @@ from fairseq_pepe.models.encoder import DualSourceEncoder, Encoded
 from fairseq_pepe.models.layers import Cache
 from fairseq_pepe.models.users import UserTable
 from fairseq_pepe.search.cursor import moves, write_script
-from fairseq_pepe.search.endings import with_ending
+from fairseq_pepe.text.tokeniser import Tokeniser
 
-_COPY, _SKIP, _POINT, _GENERATE, _INFLECT = range(5)
+_COPY, _SKIP, _POINT, _GENERATE = range(4)
 _COPY_HEAD_START = 4.0
+_LETTER_BUCKETS, _LETTER_WIDTH = 4096, 64
 # How much faster than the pretrained weights the new ones learn.
-_NEW_PACE, _USER_PACE = float(os.environ.get("X_NEW", 5)), float(os.environ.get("X_USER", 50))
+_NEW_PACE, _USER_PACE = 5.0, 50.0
 
 
 class _NewLinear(nn.Linear):
@@ -76,11 +76,10 @@ class CopyGuidedDecoder(Decoder):
         "user_bias.weight": ("users", "output_pieces"),
         "generate.weight": ("output_pieces",),
         "generate.bias": ("output_pieces",),
-        "inflect.weight": ("endings",),
-        "inflect.bias": ("endings",),
     }
     output_pieces: Tensor
     dropped_pieces: Tensor
+    last_letters: Tensor
 
     def __init__(
         self, inventory: Inventory, config: PepeConfig, encoder: DualSourceEncoder
@@ -91,19 +90,19 @@ class CopyGuidedDecoder(Decoder):
         for name in ("output_pieces", "dropped_pieces"):
             pieces = [self.tokeniser.ids[piece] for piece in getattr(inventory, name)]
             self.register_buffer(name, torch.tensor(pieces, dtype=torch.long), persistent=False)
-        self._endings, self._user_dropout = inventory.endings, config.user_dropout
-        self._inflections: dict[int, list[int]] = {}
+        self._user_dropout = config.user_dropout
         # A few hundred rows cannot improve the word table, and its gradient would cost the most.
         self.embeddings.words.weight.requires_grad = False
-        self.guide = _NewLinear(5 * width, width, spread=0.5)
+        self.register_buffer("last_letters", _last_letters(self.tokeniser), persistent=False)
+        self.letters = nn.Embedding(_LETTER_BUCKETS, _LETTER_WIDTH)
+        self.guide = _NewLinear(5 * width + 4 * _LETTER_WIDTH, width, spread=0.5)
         self.user_shift = UserTable(users, width, _USER_PACE)
         self.user_gain = UserTable(users, width, _USER_PACE)
         self.user_bias = UserTable(users, len(outputs), _USER_PACE)
-        self.choose = _NewLinear(width, 5)
+        self.choose = _NewLinear(width, 4)
         self.point = _NewLinear(width, width, spread=0.1)
         self.meaning = _NewLinear(width, width)
         self.generate = _NewLinear(width, len(outputs))
-        self.inflect = _NewLinear(width, len(inventory.endings))
         with torch.no_grad():
             self.choose.bias[_COPY] = _COPY_HEAD_START / _NEW_PACE
 
@@ -121,7 +120,7 @@ class CopyGuidedDecoder(Decoder):
         guide = self._read_cursor(cursor, encoded) * (1 + self.user_gain(user)[:, None])
         states = self._embed(written, cursor - encoded["mt_start"][:, None])
         states = self._run_layers(states + guide + self.user_shift(user)[:, None], encoded, caches)
-        return self._mix(states, written, cursor, user, encoded)
+        return self._mix(states, cursor, user, encoded)
 
     def _follow(self, written: Tensor, encoded: Encoded, cache: Cache) -> Tensor:
         """Return the cursor after each written piece, as a place in the source: (batch, time)."""
@@ -142,28 +141,26 @@ class CopyGuidedDecoder(Decoder):
         words = [
             self._word(encoded["pieces"][rows, place]) for place in (cursor - 1, cursor, following)
         ]
-        return states[1] + self.guide(self.dropout(torch.cat(states + words, dim=2)))
+        letters = [
+            self.letters(self.last_letters[encoded["pieces"][rows, place]]).flatten(2)
+            for place in (cursor - 1, cursor)
+        ]
+        return states[1] + self.guide(self.dropout(torch.cat(states + words + letters, dim=2)))
 
     def _word(self, pieces: Tensor) -> Tensor:
         vectors = self.embeddings.words(pieces)
         return functional.layer_norm(vectors, vectors.shape[-1:])
 
-    def _mix(
-        self, states: Tensor, written: Tensor, cursor: Tensor, user: Tensor, encoded: Encoded
-    ) -> Prediction:
+    def _mix(self, states: Tensor, cursor: Tensor, user: Tensor, encoded: Encoded) -> Prediction:
         tokeniser, source = self.tokeniser, encoded["pieces"]
         scale = states.size(2) ** -0.5
         at_cursor = source.gather(1, cursor)
         pointable = encoded["present"] & (source != tokeniser.sep) & (source != tokeniser.cls)
-        inflected = self._inflected(source.gather(1, cursor - 1))
-        inflectable = (inflected != tokeniser.pad) & (written == tokeniser.skip)[..., None]
 
-        possible = torch.ones((*cursor.shape, 5), dtype=torch.bool, device=cursor.device)
+        possible = torch.ones((*cursor.shape, 4), dtype=torch.bool, device=cursor.device)
         possible[..., _SKIP] = torch.isin(at_cursor, self.dropped_pieces)
-        possible[..., _SKIP] |= (self._inflected(at_cursor) != tokeniser.pad).any(dim=2)
         possible[..., _POINT] = pointable.any(dim=1, keepdim=True)
         possible[..., _GENERATE] = len(self.output_pieces) > 0
-        possible[..., _INFLECT] = inflectable.any(dim=2)
         choice = _log_softmax(self.choose(states), possible).split(1, dim=2)
 
         attention = (scale * self.point(states)) @ encoded["states"].transpose(1, 2)
@@ -175,22 +172,17 @@ class CopyGuidedDecoder(Decoder):
             (torch.full_like(at_cursor, tokeniser.skip)[..., None], choice[_SKIP]),
             (source[:, None], choice[_POINT] + _log_softmax(attention, pointable[:, None])),
             (self.output_pieces, generated),
-            (inflected, choice[_INFLECT] + _log_softmax(self.inflect(states), inflectable)),
         ]
         return _CopyPrediction(*_sum_by_piece(ways), generated, self.output_pieces, at_cursor)
 
-    def _inflected(self, pieces: Tensor) -> Tensor:
-        """Add an axis with what each ending makes of each piece, or padding where it makes none."""
-        distinct, places = pieces.unique(return_inverse=True)
-        table = []
-        for piece in distinct.tolist():
-            if piece not in self._inflections:
-                made = (with_ending(self.tokeniser, piece, ending) for ending in self._endings)
-                self._inflections[piece] = [
-                    self.tokeniser.pad if new is None else new for new in made
-                ]
-            table.append(self._inflections[piece])
-        return pieces.new_tensor(table)[places]
+
+def _last_letters(tokeniser: Tokeniser) -> Tensor:
+    """Hash each piece's last letter and last two, which its word vector does not show."""
+    buckets = [
+        [zlib.crc32(piece[-size:].encode()) % _LETTER_BUCKETS for piece in tokeniser.pieces]
+        for size in (1, 2)
+    ]
+    return torch.tensor(buckets).T
 
 
 def _log_softmax(logits: Tensor, possible: Tensor) -> Tensor:

@@ -5,10 +5,10 @@ of mt that it drops. Copying or skipping moves the cursor on by one and nothing 
 so it cannot jump to a repeated word and lose a clause. Decoding a script ignores its skips.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fairseq_pepe.search.endings import ending_between
+from fairseq_pepe.search.endings import find_inflections
 from fairseq_pepe.text.diffs import differences
 from fairseq_pepe.text.tokeniser import Tokeniser
 
@@ -19,32 +19,33 @@ def moves(written: Any, at_cursor: Any, skip: int) -> Any:
 
 
 def write_script(tokeniser: Tokeniser, mt: Sequence[int], pe: Sequence[int]) -> list[int]:
-    """Return the script that turns `mt` into `pe` and leaves the cursor at mt's end."""
+    """Return a script that decodes as `pe` does and leaves the cursor at `mt`'s end."""
     script: list[int] = []
     cursor = 0
-    for piece, wanted in zip(pe, _cursors(tokeniser, mt, pe), strict=True):
+    for piece, wanted in _plan(tokeniser, mt, pe):
         script += [tokeniser.skip] * (wanted - cursor) + [piece]
         cursor = max(cursor, wanted)
         cursor += cursor < len(mt) and moves(piece, mt[cursor], tokeniser.skip)
     return script + [tokeniser.skip] * (len(mt) - cursor)
 
 
-def _cursors(tokeniser: Tokeniser, mt: Sequence[int], pe: Sequence[int]) -> list[int]:
-    """Place the cursor for each piece of pe: on its copy, or just past the piece it replaces."""
+def _plan(tokeniser: Tokeniser, mt: Sequence[int], pe: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Yield each piece to write, and where the cursor should then stand."""
+    i = k = 0
+    for word in find_inflections(tokeniser, mt, pe):
+        yield from _align(mt[i : word.old.start], pe[k : word.new.start], i)
+        yield from ((mt[place], place) for place in word.old[: word.kept])
+        yield from ((piece, word.old.stop) for piece in word.ending)
+        i, k = word.old.stop, word.new.stop
+    yield from _align(mt[i:], pe[k:], i)
+
+
+def _align(mt: Sequence[int], pe: Sequence[int], offset: int) -> Iterator[tuple[int, int]]:
+    """Put the cursor on a piece that is copied, and just past one that is replaced."""
     cursors: list[int] = []
     done = 0
     for i, j, k, m in differences(mt, pe):
-        cursors += range(done, i)
+        cursors += [*range(done, i), *(min(i + 1 + new, j) for new in range(m - k))]
         done = j
-        # A new piece replaces one with the same stem if there is one, or else the next in line.
-        anchors: dict[int, int] = {}
-        free = i
-        for new in range(k, m):
-            stems = (old for old in range(free, j) if ending_between(tokeniser, mt[old], pe[new]))
-            if (old := next(stems, None)) is not None:
-                anchors[new], free = old, old + 1
-        for new in range(k, m):
-            limit = next((old for later, old in anchors.items() if later > new), j)
-            i = anchors[new] + 1 if new in anchors else min(i + 1, limit)
-            cursors.append(i)
-    return cursors + list(range(done, len(mt)))
+    cursors += range(done, len(mt))
+    return zip(pe, (offset + cursor for cursor in cursors), strict=True)

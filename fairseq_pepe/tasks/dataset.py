@@ -39,6 +39,7 @@ class TripletDataset(WholeDataset):
             script,
             user,
         )
+        self._has_targets = bool(lengths[:, 2].any())
         self.sizes = np.maximum(lengths[:, 0] + lengths[:, 1], lengths[:, 2]) + _MARKERS
 
     def set_epoch(self, epoch: int) -> None:
@@ -55,7 +56,7 @@ class TripletDataset(WholeDataset):
         return {
             "id": int(index),
             "source": Source(user, example.src, example.mt).pack(inventory.tokeniser),
-            "script": self._script(example.mt, example.pe) if example.pe else None,
+            "script": self._script(example.mt, example.pe) if self._has_targets else [],
             "cluster": example.cluster,
         }
 
@@ -63,8 +64,7 @@ class TripletDataset(WholeDataset):
         if not samples:
             return {}
         pad, end = self._inventory.tokeniser.pad, self._inventory.tokeniser.sep
-        scripts = [sample["script"] or [] for sample in samples]
-        has_target = any(sample["script"] for sample in samples)
+        scripts = [sample["script"] for sample in samples]
         return {
             "id": torch.tensor([sample["id"] for sample in samples]),
             "nsentences": len(samples),
@@ -74,7 +74,9 @@ class TripletDataset(WholeDataset):
                 "src_lengths": torch.tensor([len(sample["source"]) for sample in samples]),
                 "prev_output_tokens": pad_rows([[end, *script] for script in scripts], pad),
             },
-            "target": pad_rows([[*script, end] for script in scripts], pad) if has_target else None,
+            "target": pad_rows([[*script, end] for script in scripts], pad)
+            if self._has_targets
+            else None,
             "cluster": torch.tensor([sample["cluster"] for sample in samples]),
         }
 

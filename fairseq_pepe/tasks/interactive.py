@@ -1,16 +1,18 @@
 """fairseq-interactive's lines, which come whole and may need protecting and splitting."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.errors import PepeError
 from fairseq_pepe.models.decoding import pad_rows
 from fairseq_pepe.search.sources import Source
 from fairseq_pepe.text.chunks import join_chunks, split_segment
 from fairseq_pepe.text.segments import DEFAULT_USER, Segment
+
+logger = logging.getLogger(__name__)
 
 Hypotheses = list[dict[str, Any]]
 
@@ -18,9 +20,8 @@ Hypotheses = list[dict[str, Any]]
 def parse_line(line: str) -> Segment:
     cells = line.split("\t")
     if len(cells) not in (2, 3):
-        raise PepeError(
-            f'Cannot read the line "{line[:60]}". Write src<TAB>mt or src<TAB>mt<TAB>user.'
-        )
+        logger.warning('Skipped the line "%s". Write src<TAB>mt or src<TAB>mt<TAB>user.', line[:60])
+        return Segment(DEFAULT_USER, "", "")
     return Segment(cells[2].strip() if len(cells) == 3 else DEFAULT_USER, cells[0], cells[1])
 
 

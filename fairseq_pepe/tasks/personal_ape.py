@@ -48,7 +48,6 @@ class PersonalApeConfig(FairseqDataclass):
     )
     rebuild_batches: bool = field(default=False, metadata={"help": "draw new batches each epoch"})
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
-    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")  # noqa: UP045
 
 
 @register_task("personal_ape", dataclass=PersonalApeConfig)
@@ -61,6 +60,7 @@ class PersonalApeTask(FairseqTask):
         super().__init__(cfg)
         self._saved: Inventory | None = None
         self._warned: set[str] = set()
+        compat.keep_interactive_lines_whole()
 
     @cached_property
     def _prepared(self) -> Inventory:
@@ -97,7 +97,7 @@ class PersonalApeTask(FairseqTask):
         network: Network = super().build_model(cfg, from_checkpoint)
         self._script = network.decoder.script
         if not from_checkpoint:
-            if not self.cfg.finetune_from_model:
+            if not compat.will_load_checkpoint(self.cfg):
                 network.start_from_backbone()
             if self.cfg.finish_on_interrupt:
                 compat.finish_on_interrupt(self.cfg)

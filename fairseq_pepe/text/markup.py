@@ -11,22 +11,26 @@ _FIRST_STAND_IN = 0xF0000
 _STAND_INS = r"\U000F0000-\U0010FFFF"
 BREAKS = "\t\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"
 
-_PRINTF = r"%(?:\d+\$|\(\w+\))?[-+#]*+\d*+(?:\.\d+)?(?:ll?|h|z)?[sdifuxXoeEgGcpr@]"
+_PRINTF = r"%(?:\d+\$|\(\w+\))?[-+#,']*+[\d*]*+(?:\.[\d*]+)?(?:ll?|h|z)?[sdifuxXoeEgGcpr@]|%L?\d+"
+_LINK_START = (
+    r"(?i:\b(?:[a-z][a-z\d+]{1,15}://|www\.|mailto:)|https?://)"
+    r"|(?<![\w.-])(?:[A-Za-z\d-]++\.)++[a-z]{2,}/"
+)
 _MARKUP = regex.compile(
     "|".join(
         [
             r"\{\d+>|<\d+\}",  # paired CAT tags
-            r"<[/!?]?[A-Za-z\d\[-](?:\"[^\"<]*+\"|[^<>])*+>",  # XML, HTML, WebVTT
+            r"</?\d+/?>|<[/!?]?(?:[\p{L}_\[-]|\d+:)(?:\"[^\"<]*+\"|[^<>])*+>",  # XML, HTML, WebVTT
             r"[$%#]?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}",  # format fields, ICU, ASS styles
             r"%[A-Z_]{2,}+%",
-            rf"(?<!\d){_PRINTF}|{_PRINTF}(?![a-z])|(?<![\d\s])%\d+|(?<=^|\D\s)%\d+",
+            rf"(?<!\d)(?:{_PRINTF})|(?:{_PRINTF})(?![a-z])",
             r"\$[A-Za-z_][A-Za-z_\d]*+",
             r"\[/?(?:[A-Z\d_]++|[a-z])\]",
             r"&#?[A-Za-z\d]++;",
             r"`[^`\n]++`",
             r"\\[Nnhrt]",
-            r"(?i:\b(?:[a-z][a-z\d+]{1,15}://|www\.|mailto:)|https?://)[^\s<>\"]*[\w/=#]",
-            r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[A-Za-z\d-]++)+",
+            rf"(?:{_LINK_START})(?:[^\s<>\"]*(?:[\w/=#]|(?<=\(\w+)\)))?",
+            r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.(?:[A-Za-z\d-]++|\w++))+",
             rf"[{BREAKS}♪♫\uFFFC{_STAND_INS}]",
         ]
     )

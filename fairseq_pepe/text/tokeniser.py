@@ -1,7 +1,8 @@
 """A backbone's vocabulary, extended so that `decode(encode(s)) == s` for every string.
 
 The backbone's pieces keep their ids. After them come a piece for each byte, for the first
-stand-ins, for a missing space and for the copy-guided decoder's skip.
+stand-ins and for a missing space, and the copy-guided decoder's: its skip, which spells nothing,
+and those that take back the last letters written.
 """
 
 import hashlib
@@ -16,10 +17,12 @@ from tokenizers import Tokenizer, models
 from fairseq_pepe.text.markup import stand_in
 
 _STAND_IN_PIECES = 32
+LONGEST_ENDING = 4
 
 
 class Tokeniser(ABC):
     _SPECIALS: tuple[str, str, str, str]
+    _LETTERS = regex.compile(r"[\p{L}\p{M}]*")
 
     def __init__(self, definition: str, backbone: Tokenizer) -> None:
         self.definition = definition
@@ -32,12 +35,14 @@ class Tokeniser(ABC):
             *stand_ins,
             "<glue>",
             "<skip>",
+            *(f"<back:{letters}>" for letters in range(1, LONGEST_ENDING + 1)),
         ]
         self.ids = {piece: index for index, piece in enumerate(self.pieces)}
         self.cls, self.pad, self.sep, self.unk = (self.ids[piece] for piece in self._SPECIALS)
         self.glue, self.skip = self.ids["<glue>"], self.ids["<skip>"]
+        self.backs = range(self.skip + 1, len(self.pieces))
         self._stand_ins = {piece: self.ids[piece] for piece in stand_ins}
-        self.silent = {self.cls, self.pad, self.sep, self.unk, self.glue, self.skip}
+        self.silent = {self.cls, self.pad, self.sep, self.unk, self.glue, self.skip, *self.backs}
         self._encode_word = lru_cache(maxsize=1 << 16)(self._split_word)
 
     @staticmethod
@@ -61,6 +66,16 @@ class Tokeniser(ABC):
     def encode(self, text: str) -> list[int]: ...
 
     @abstractmethod
+    def encode_ending(self, letters: str) -> list[int]:
+        """Encode letters that continue a word."""
+
+    @abstractmethod
+    def starts_word(self, piece: int) -> bool: ...
+
+    def is_letters(self, piece: int) -> bool:
+        return piece < self.backbone_size and bool(self._LETTERS.fullmatch(self.spelling(piece)))
+
+    @abstractmethod
     def spelling(self, piece: int) -> str:
         """Return a piece's letters, without its mark for a word's start or continuation."""
 
@@ -68,10 +83,17 @@ class Tokeniser(ABC):
     def _split_word(self, word: str) -> list[int]: ...
 
     @abstractmethod
-    def _spell_out(self, pieces: list[int]) -> bytes: ...
+    def _spell_out(self, pieces: list[int]) -> Iterator[bytes]:
+        """Yield what each piece adds to the text."""
 
     def decode(self, pieces: Iterable[int]) -> str:
-        data = self._spell_out([piece for piece in pieces if piece != self.skip])
+        pieces = [piece for piece in pieces if piece != self.skip]
+        data = bytearray()
+        for piece, added in zip(pieces, self._spell_out(pieces), strict=True):
+            data += added
+            for _ in range(piece - self.skip if piece in self.backs else 0):
+                while data and data.pop() & 0xC0 == 0x80:  # A continuation byte of UTF-8.
+                    pass
         try:
             return data.decode("utf-8", "surrogatepass")
         except UnicodeDecodeError:  # A network may write bytes that spell nothing.
@@ -109,6 +131,14 @@ class _WordPieces(Tokeniser):
             pieces += word_pieces
         return pieces
 
+    def encode_ending(self, letters: str) -> list[int]:
+        if letters and "##" + letters in self.ids:
+            return [self.ids["##" + letters]]
+        return [piece for letter in letters for piece in self._letter("##", letter)]
+
+    def starts_word(self, piece: int) -> bool:
+        return not self.pieces[piece].startswith("##")
+
     def spelling(self, piece: int) -> str:
         return self.pieces[piece].removeprefix("##")
 
@@ -116,25 +146,25 @@ class _WordPieces(Tokeniser):
         if regex.search(r"[\s\p{C}]", word):
             return [self._stand_ins[word]] if word in self._stand_ins else self._bytes(word)
         pieces = [token.id for token in self._model.tokenize(word)]
-        return list(self._letters(word)) if self.unk in pieces else pieces
+        if self.unk in pieces:
+            return self._letter("", word[0]) + self.encode_ending(word[1:])
+        return pieces
 
-    def _letters(self, word: str) -> Iterator[int]:
-        for position, letter in enumerate(word):
-            piece = self.ids.get("##" + letter if position else letter)
-            yield from self._bytes(letter) if piece is None else [piece]
+    def _letter(self, mark: str, letter: str) -> list[int]:
+        return [self.ids[mark + letter]] if mark + letter in self.ids else self._bytes(letter)
 
     def _spaced(self, left: int, right: int) -> bool:
         if left in (self.glue, *self._bytes(" ")) or right in self.silent:
             return False
-        if self._is_byte(right) or self.pieces[right].startswith("##"):
+        if self._is_byte(right) or not self.starts_word(right):
             return False
         return not (
             _clings(self.pieces[left], ("Ps", "Pi", "Pd"))
             or _clings(self.pieces[right], ("Pe", "Pf", "Pd", "Po"))
         )
 
-    def _spell_out(self, pieces: list[int]) -> bytes:
-        return b"".join(
+    def _spell_out(self, pieces: list[int]) -> Iterator[bytes]:
+        return (
             (b" " if position and self._spaced(pieces[position - 1], piece) else b"")
             + self._data(piece, self.spelling(piece))
             for position, piece in enumerate(pieces)
@@ -160,6 +190,12 @@ class _SentencePieces(Tokeniser):
         words = self._WORD.findall(" " + text) if text else []
         return [piece for word in words for piece in self._encode_word(word)]
 
+    def encode_ending(self, letters: str) -> list[int]:
+        return list(self._encode_word(letters)) if letters else []
+
+    def starts_word(self, piece: int) -> bool:
+        return self.pieces[piece].startswith(self._SPACE)
+
     def spelling(self, piece: int) -> str:
         return self.pieces[piece].removeprefix(self._SPACE)
 
@@ -174,8 +210,7 @@ class _SentencePieces(Tokeniser):
                 pieces.append(token.id)
         return pieces
 
-    def _spell_out(self, pieces: list[int]) -> bytes:
-        parts = (
-            self._data(piece, self.pieces[piece].replace(self._SPACE, " ")) for piece in pieces
-        )
-        return b"".join(parts).removeprefix(b" ")
+    def _spell_out(self, pieces: list[int]) -> Iterator[bytes]:
+        for position, piece in enumerate(pieces):
+            data = self._data(piece, self.pieces[piece].replace(self._SPACE, " "))
+            yield data if position else data.removeprefix(b" ")

@@ -12,7 +12,7 @@ from fairseq_pepe.text.diffs import splice, word_distance
 from fairseq_pepe.text.segments import Proposal, Triplet
 from fairseq_pepe.training.clock import Clock
 
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE, _ROWS_AFTER_CTRL_C = 128, 256
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,7 @@ def calibrate_network(
     """Use as many of the valid rows as time allows, in their order."""
     personal: list[list[Proposal]] = []
     shared: list[list[Proposal]] = []
-    # --minutes may be overrun by a tenth, and more rows make a safer gate.
-    while len(personal) < len(valid) and (not personal or clock.left > -0.05 * clock.budget):
+    while len(personal) < len(valid) and _has_time(clock, len(personal)):
         block = valid[len(personal) : len(personal) + _ROWS_AT_ONCE]
         personal += network.propose(block)
         shared += network.propose(block, personal=False)
@@ -44,6 +43,13 @@ def calibrate_network(
         for row, found in zip(rows, personal, strict=True)
     ]
     return Calibration(gate, trials, rows, edited)
+
+
+def _has_time(clock: Clock, rows_done: int) -> bool:
+    if clock.interrupted and rows_done >= _ROWS_AFTER_CTRL_C:
+        return False
+    # --minutes may be overrun by a tenth, and more rows make a safer gate.
+    return not rows_done or clock.left > -0.05 * clock.budget
 
 
 def _trials(rows: Sequence[Triplet], proposals: Sequence[list[Proposal]]) -> list[Trial]:

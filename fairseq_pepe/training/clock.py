@@ -1,12 +1,36 @@
-"""The time that `pepe train` was given."""
+"""The time that `pepe train` was given, which Ctrl-C cuts short."""
 
+import logging
+import signal
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+logger = logging.getLogger(__name__)
 
 
 class Clock:
     def __init__(self, minutes: float) -> None:
         self.budget = 60 * minutes
+        self.interrupted = False
+        self.on_interrupt: Callable[[], None] = lambda: None
         self._start = time.monotonic()
+
+    @contextmanager
+    def catching_ctrl_c(self) -> Iterator[None]:
+        """Let the first Ctrl-C ask for an early end. The second raises KeyboardInterrupt."""
+
+        def interrupt(*_: object) -> None:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            self.interrupted = True
+            self.on_interrupt()
+            logger.info("Finishing with the best checkpoint. Press Ctrl-C again to abandon it.")
+
+        previous = signal.signal(signal.SIGINT, interrupt)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, previous)
 
     @property
     def left(self) -> float:

@@ -26,15 +26,15 @@ _SECONDS_BETWEEN_LINES = 15
 class Run:
     checkpoint: Path
     best_ter: float = float("inf")
-    interrupted: bool = False
 
 
 def run_fairseq(data: Path, save_dir: Path, flags: list[str], clock: Clock) -> Run:
-    """Train, and return the best checkpoint. Ctrl-C ends the run early; a second abandons it."""
+    """Train, and name the best checkpoint, which is absent only after an early Ctrl-C."""
     command = [
         *(sys.executable, "-P", "-m", "fairseq_cli.train", str(data)),
         *("--user-dir", str(Path(fairseq_pepe.__file__).parent), "--save-dir", str(save_dir)),
-        *("--best-checkpoint-metric", "ter", "--finish-on-interrupt", "--log-format", "json"),
+        *("--best-checkpoint-metric", "ter", "--eval-ter", "--finish-on-interrupt"),
+        *("--log-format", "json"),
         *flags,
     ]
     run = Run(save_dir / "checkpoint_best.pt")
@@ -44,16 +44,8 @@ def run_fairseq(data: Path, save_dir: Path, flags: list[str], clock: Clock) -> R
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         env=environment, encoding="utf-8", errors="replace",
     ) as child:  # fmt: skip
-
-        def interrupt(*_: object) -> None:
-            run.interrupted = True
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-            child.send_signal(signal.SIGINT)
-            logger.info(
-                "Stopping, and keeping the best checkpoint. Press Ctrl-C again to abandon it."
-            )
-
-        previous = signal.signal(signal.SIGINT, interrupt)
+        if sys.platform != "win32":  # There the console tells the child, and nothing else can.
+            clock.on_interrupt = lambda: child.send_signal(signal.SIGINT)
         try:
             shown = -float("inf")
             for line in child.stdout or ():
@@ -63,9 +55,11 @@ def run_fairseq(data: Path, save_dir: Path, flags: list[str], clock: Clock) -> R
             child.wait()
         finally:
             child.kill()
-            signal.signal(signal.SIGINT, previous)
-    if not run.interrupted and (child.returncode or not run.checkpoint.exists()):
-        raise PepeError(_failure(child.returncode, [line for line in tail if line]))
+    if not clock.interrupted and (child.returncode or not run.checkpoint.exists()):
+        failure = _failure(child.returncode, [line for line in tail if line])
+        if not run.checkpoint.exists():
+            raise PepeError(failure)
+        logger.warning("Warning: %s Going on with its best checkpoint.", failure)
     return run
 
 

@@ -1,0 +1,121 @@
+"""The fairseq-train runs of `pepe train`, and their settings."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_pepe.corpus.clusters import PAPER_CLUSTERS
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.corpus.prepare import add_clusters
+from fairseq_pepe.corpus.split_files import SplitReader
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.text.segments import DEFAULT_USER
+from fairseq_pepe.training.clock import Clock
+from fairseq_pepe.training.fairseq_run import Run, run_fairseq
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LEARNING_RATES = {"pepe": 2e-4, "pepe_base": 5e-5}
+_BATCH_ROWS, _BATCH_PIECES = 8, 2000
+_MOST_EPOCHS, _LEAST_UPDATES = 30, 300
+# Seconds to allow for starting fairseq, and at the end for validating, saving and calibrating.
+_START_UP, _WIND_DOWN = 12, 25
+_ADVERSARY_SHARE, _LEAST_ADVERSARY_SECONDS = 0.1, 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    minutes: float
+    arch: str = "pepe"
+    backbone: str = DEFAULT_BACKBONE
+    seed: int = 1
+    user: str = DEFAULT_USER
+    fairseq_flags: Sequence[str] = ()
+
+
+def run_stages(data: Path, inventory: Inventory, options: Options, clock: Clock) -> Path:
+    """Train beside `data`, and return the best checkpoint."""
+    asks_for_adversary = any(
+        flag.startswith("--adversary-weight") for flag in options.fairseq_flags
+    )
+    if asks_for_adversary:
+        add_clusters(data, inventory, PAPER_CLUSTERS, options.seed)
+    seconds = max(clock.left - _START_UP - _WIND_DOWN, clock.left / 2, 1)
+    flags = [*_flags(data, options, seconds, LEARNING_RATES[options.arch]), "--adversary-weight=0"]
+    run = run_fairseq(data, data.with_name("main"), [*flags, *options.fairseq_flags], clock)
+    if not run.checkpoint.exists():
+        raise KeyboardInterrupt
+    seconds = _ADVERSARY_SHARE * clock.budget
+    has_time = not clock.interrupted and _LEAST_ADVERSARY_SECONDS <= seconds <= clock.left / 3
+    if has_time and not asks_for_adversary:
+        try:
+            run = _try_adversary(run, data, inventory, options, clock, seconds)
+        except PepeError as error:
+            logger.warning("Warning: %s Going on without the adversary.", error)
+    return run.checkpoint
+
+
+def _try_adversary(
+    run: Run, data: Path, inventory: Inventory, options: Options, clock: Clock, seconds: float
+) -> Run:
+    """Train on with the cluster adversary, and return the better run."""
+    logger.info("%s  Time is left, so trying the cluster adversary.", clock)
+    if (
+        not add_clusters(data, inventory, PAPER_CLUSTERS, options.seed).clusters
+        or clock.interrupted
+    ):
+        return run
+    flags = _flags(data, options, seconds, LEARNING_RATES[options.arch] / 4)
+    flags += [
+        "--adversary-form=reversal",
+        *options.fairseq_flags,
+        f"--finetune-from-model={run.checkpoint}",
+    ]
+    trial = run_fairseq(data, data.with_name("adversary"), flags, clock)
+    is_better = trial.checkpoint.exists() and trial.best_ter < run.best_ter
+    logger.info(
+        "%s  The adversary %s.", clock, "helped, and is kept" if is_better else "did not help"
+    )
+    return trial if is_better else run
+
+
+def _flags(data: Path, options: Options, seconds: float, rate: float) -> list[str]:
+    updates = max(_MOST_EPOCHS * len(SplitReader(data, "train")) // _BATCH_ROWS, _LEAST_UPDATES)
+    settings = {
+        "task": "personal_ape",
+        "arch": options.arch,
+        "criterion": "personal_ape_loss",
+        "copy-noise": 0.4,
+        "seed": options.seed,
+        "optimizer": "adam",
+        "adam-betas": "(0.9,0.98)",
+        "clip-norm": 1,
+        "lr": rate,
+        "lr-scheduler": "timed_linear",
+        "stop-time-hours": f"{seconds / 3600:.8f}",
+        "max-update": updates,
+        "batch-size": _BATCH_ROWS,
+        "max-tokens": _BATCH_PIECES,
+        "batch-size-valid": 64,
+        "required-batch-size-multiple": 1,
+        # Epochs may take seconds or hours, so validation goes by updates.
+        "save-interval-updates": 200,
+        "save-interval": 10**9,
+        "validate-interval": 10**9,
+        "keep-interval-updates": 1,
+        "patience": 4,
+        "log-interval": 5,
+        "num-workers": 0,
+        "distributed-world-size": 1,
+    }
+    switches = [
+        "rebuild-batches",
+        "no-epoch-checkpoints",
+        "no-last-checkpoints",
+        "no-save-optimizer-state",
+    ]
+    return [f"--{name}={value}" for name, value in settings.items()] + [
+        f"--{name}" for name in switches
+    ]
