@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 DEFAULT_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LEARNING_RATES = {"pepe": 2e-4, "pepe_base": 5e-5}
 _BATCH_ROWS, _BATCH_PIECES = 8, 2000
-_MOST_EPOCHS, _LEAST_UPDATES = 30, 300
+_MOST_EPOCHS, _LEAST_UPDATES = 12, 300
 # Seconds to allow for starting fairseq, and at the end for validating, saving and calibrating.
 _START_UP, _WIND_DOWN = 12, 25
 _ADVERSARY_SHARE, _LEAST_ADVERSARY_SECONDS = 0.1, 60
@@ -105,7 +105,7 @@ def _flags(data: Path, options: Options, seconds: float, rate: float) -> list[st
         "save-interval": 10**9,
         "validate-interval": 10**9,
         "keep-interval-updates": 1,
-        "patience": 4,
+        "patience": 3,
         "log-interval": 5,
         "num-workers": 0,
         "distributed-world-size": 1,
