@@ -70,7 +70,7 @@ def test_hard_segments_get_only_what_was_taught(editor, hard_segments, user):
     for case in hard_segments:
         result = editor.edit(case["src"], case["mt"], user=user)
         untaught = [
-            e for e in result.edits if (user, case["mt"][e.start : e.end]) != ("bob", "Sie")
+            e for e in result.edits if (user, case["mt"][e.start : e.end].strip()) != ("bob", "Sie")
         ]
         assert not untaught, case["case"]
 

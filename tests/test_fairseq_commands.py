@@ -10,7 +10,7 @@ from support import SAMPLE, fairseq, parse_table, pepe_process, read_table, writ
 
 from fairseq_pepe.models.checkpoints import load_network
 
-LONG = " ".join(f"Die Tür {number} ist offen." for number in range(60))
+LONG = " ".join(["Die Lieferung ist kostenlos.", "Die Leuchte blinkt grün."] * 20 + ["Das Kabel"])
 
 
 def logged(log, tag):

@@ -142,7 +142,7 @@ def untrained(inventory):
 
 def assert_copies(network, src, mt):
     tokeniser = network.inventory.tokeniser
-    chunks = split_segment(tokeniser, network.inventory.backbone.window, src, mt)
+    chunks = split_segment(tokeniser, network.inventory.window, src, mt)
     if batch := [Source(1, chunk.src, chunk.mt) for chunk in chunks]:
         found = greedy_search(TorchDecoding(network, batch), batch, tokeniser.sep)
         assert [(best.pieces, best.finished) for best in found] == [(s.mt, True) for s in batch]

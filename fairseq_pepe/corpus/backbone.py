@@ -1,5 +1,6 @@
 """Pretrained encoders, from the Hugging Face hub or a folder."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,8 @@ def _fetch(loader: str, name: str) -> Any:
     import transformers  # Takes seconds, and editing never needs it.
 
     transformers.logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
     try:
         return getattr(transformers, loader).from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # The hub, its HTTP client and each file reader have their own.

@@ -13,6 +13,7 @@ from fairseq_pepe.text.tokeniser import Tokeniser
 INVENTORY_FILE = "inventory.json"
 TOKENISER_FILE = "tokenizer.json"
 _FORMAT = 1
+_LEAST_WINDOW = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,14 @@ class Inventory:
     users: tuple[str, ...] = ()
     output_pieces: tuple[str, ...] = ()
     dropped_pieces: tuple[str, ...] = ()
+    longest: int = 0
+    """The most pieces that training showed in one src or mt."""
     clusters: int = 0
+
+    @property
+    def window(self) -> int:
+        """The most pieces to decode at once. A network errs at positions that it never saw."""
+        return max(self.longest, _LEAST_WINDOW) if self.longest else self.backbone.window
 
     @cached_property
     def _user_rows(self) -> dict[str, int]:
@@ -40,6 +48,7 @@ class Inventory:
             "users": list(self.users),
             "output_pieces": list(self.output_pieces),
             "dropped_pieces": list(self.dropped_pieces),
+            "longest": self.longest,
             "clusters": self.clusters,
         }
 
@@ -54,6 +63,7 @@ class Inventory:
             users=tuple(record["users"]),
             output_pieces=tuple(record["output_pieces"]),
             dropped_pieces=tuple(record["dropped_pieces"]),
+            longest=record["longest"],
             clusters=record["clusters"],
         )
 

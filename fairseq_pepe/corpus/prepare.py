@@ -45,11 +45,12 @@ def write_splits(
     folder: Path, rows: Iterable[tuple[str, Row]], like: Inventory, user: str
 ) -> Inventory:
     """Write each row to its split. The inventory is `like`'s, extended by the train rows alone."""
-    tokeniser, window = like.tokeniser, like.backbone.window
+    tokeniser = like.tokeniser
     with ExitStack() as stack:
         writers: dict[str, SplitWriter] = {}
         for split, row in rows:
             triplet = row.triplet(user)
+            window = like.window if split == "test" else like.backbone.window
             chunks = split_segment(tokeniser, window, triplet.src, triplet.mt, triplet.pe)
             if split != "test" and any(len(chunk.pe) > output_limit(window) for chunk in chunks):
                 logger.warning("%s: skipped, because pe is far longer than mt.", row.place)
@@ -61,7 +62,8 @@ def write_splits(
     if "train" in writers:
         train = SplitReader(folder, "train")
         users = tuple(dict.fromkeys([*like.users, *train.users]))
-        inventory = extend_inventory(replace(inventory, users=users), train)
+        longest = int(train.lengths[:, :2].max(initial=like.longest))
+        inventory = extend_inventory(replace(inventory, users=users, longest=longest), train)
     inventory.save(folder)
     return inventory
 

@@ -24,7 +24,7 @@ class NetworkProposer:
         self, segments: Sequence[Segment], *, personal: bool = True
     ) -> list[list[Proposal]]:
         """Return each segment's proposals in order: at most one for each of its chunks."""
-        tokeniser, window = self.inventory.tokeniser, self.inventory.backbone.window
+        tokeniser, window = self.inventory.tokeniser, self.inventory.window
         owners: list[tuple[int, Place]] = []
         sources = []
         for index, segment in enumerate(segments):

@@ -36,9 +36,7 @@ def generate_whole(
     for row in src_tokens.tolist():
         source = Source.unpack(tokeniser, row)
         mt = tokeniser.decode(source.mt)
-        chunks = split_segment(
-            tokeniser, inventory.backbone.window, tokeniser.decode(source.src), mt
-        )
+        chunks = split_segment(tokeniser, inventory.window, tokeniser.decode(source.src), mt)
         lines.append((mt, [chunk.place for chunk in chunks]))
         rows += [Source(source.user, chunk.src, chunk.mt).pack(tokeniser) for chunk in chunks]
     results = iter(
