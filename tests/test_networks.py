@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -193,7 +194,9 @@ def test_weights_follow_names_when_users_and_pieces_change(inventory, sources, a
     def score(network, user):
         source = replace(sources[0], user=network.inventory.user_row(user))
         pe = inventory.tokeniser.encode("Du kaufst das Mobiltelefon.")
-        return TorchDecoding(network, [source]).score([0], [network.decoder.script(source.mt, pe)])
+        return TorchDecoding(network, [source]).score(
+            [0], [network.decoder.script(inventory.tokeniser, source.mt, pe)]
+        )
 
     assert score(old, "anna") != pytest.approx(score(old, "bob"))
     for user in ("anna", "bob", "carla"):
@@ -246,6 +249,11 @@ def test_no_row_is_lost_to_the_batch_size_multiple(data, untrained):
     dataset = batch_for(untrained, data)[0].dataset("train")
     batches = dataset.batch_by_size(np.arange(10), max_tokens=9999, required_batch_size_multiple=8)
     assert np.concatenate(batches).tolist() == list(range(10))
+
+
+def test_a_dataset_can_be_sent_to_a_spawned_loader(data, untrained):
+    dataset = batch_for(untrained, data)[0].dataset("train")
+    assert pickle.loads(pickle.dumps(dataset))[3] == dataset[3]
 
 
 def test_the_ape_loss_is_label_smoothed_cross_entropy(data, inventory):

@@ -15,9 +15,13 @@ from support import BIN, OFFLINE, SAMPLE, awkward_text, pepe_process, read_table
 
 from fairseq_pepe import PostEditor
 from fairseq_pepe.corpus.augment import mirror_rows, with_stray_pieces
+from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.split_files import Example
 from fairseq_pepe.optim import timed_linear
 from fairseq_pepe.text.segments import Triplet
+from fairseq_pepe.training import stages
+from fairseq_pepe.training.clock import Clock
+from fairseq_pepe.training.fairseq_run import Run
 
 
 def test_training_shows_progress_and_says_what_each_user_gained(trained):
@@ -79,6 +83,28 @@ def test_ctrl_c_keeps_the_best_checkpoint_and_a_kill_leaves_nothing(
         assert PostEditor.load(tmp_path / "model").users == ("anna", "bob")
     else:
         assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("second_ter", "kept"), [(4.0, "adversary"), (5.0, "main")])
+def test_the_adversary_is_kept_only_where_valid_ter_falls(
+    data, tmp_path, monkeypatch, second_ter, kept
+):
+    calls = []
+
+    def finished_run(_, save_dir, flags, clock):
+        calls.append(flags)
+        save_dir.touch()
+        return Run(save_dir, second_ter if len(calls) == 2 else 5.0, updates=200)
+
+    monkeypatch.setattr(stages, "run_fairseq", finished_run)
+    copy = shutil.copytree(data, tmp_path / "data")
+    assert (
+        stages.run_stages(copy, Inventory.load(copy), stages.Options(minutes=10), Clock(10)).name
+        == kept
+    )
+    assert "--adversary-weight=0" in calls[0]
+    assert "--max-update=30" in calls[1]
+    assert not [flag for flag in calls[1] if flag.startswith(("--stop-time", "--adversary-weight"))]
 
 
 def test_a_bad_fairseq_flag_is_named(backbones, tmp_path):

@@ -27,15 +27,10 @@ logger = logging.getLogger(__name__)
 
 def require_replaceable(folder: Path) -> None:
     """Refuse to replace a folder that holds anything but prepared data."""
-    ours = {
-        INVENTORY_FILE,
-        TOKENISER_FILE,
-        *(f"{s}.{suffix}" for s in SPLITS for suffix in SUFFIXES),
-    }
-    is_prepared = (folder / INVENTORY_FILE).exists() and {
-        path.name for path in folder.iterdir()
-    } <= ours
-    if not (storage.is_free(folder) or is_prepared):
+    ours = {f"{split}.{suffix}" for split in SPLITS for suffix in SUFFIXES}
+    ours |= {INVENTORY_FILE, TOKENISER_FILE}
+    found = {path.name for path in folder.glob("*")}
+    if not (storage.is_free(folder) or {INVENTORY_FILE} <= found <= ours):
         raise PepeError(
             f"{folder}: exists and holds more than prepared data. Give -o another name."
         )

@@ -82,6 +82,10 @@ class SplitReader(Sequence[Example]):
             clusters = self._path("clusters.npy")
             self._clusters = np.load(clusters) if clusters.exists() else np.zeros(len(self), _INT)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Map the files again in another process, and do not copy them to it."""
+        return SplitReader, (self._folder, self._name)
+
     def __len__(self) -> int:
         return len(self._chunks)
 

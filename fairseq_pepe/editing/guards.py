@@ -35,10 +35,8 @@ def guarded(segment: Segment, proposals: Iterable[Proposal]) -> list[Proposal]:
     kept: list[Proposal] = []
     edits: list[Edit] = []
     for proposal in proposals:
-        if (
-            objection(segment.src, segment.mt, splice(segment.mt, [*edits, *proposal.edits]))
-            is None
-        ):
+        edited = splice(segment.mt, [*edits, *proposal.edits])
+        if objection(segment.src, segment.mt, edited) is None:
             kept.append(proposal)
             edits += proposal.edits
     return kept

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fairseq_pepe.search.greedy import greedy_search
-from fairseq_pepe.search.sources import SHARED_USER, Source
+from fairseq_pepe.search.sources import MARKERS, SHARED_USER, Source
 from fairseq_pepe.text.chunks import Place, split_segment
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.markup import unprotect
@@ -63,7 +63,7 @@ def _batches(sources: list[Source]) -> Iterator[list[int]]:
     """Group sources of like length, so that little of a batch is padding."""
     batch: list[int] = []
     for length, number in sorted(
-        (len(s.src) + len(s.mt) + 4, number) for number, s in enumerate(sources)
+        (len(s.src) + len(s.mt) + MARKERS, number) for number, s in enumerate(sources)
     ):
         if batch and (len(batch) + 1) * length > _BATCH_PIECES:
             yield batch

@@ -106,8 +106,9 @@ class CopyGuidedDecoder(Decoder):
         with torch.no_grad():
             self.choose.bias[_COPY] = _COPY_HEAD_START / _NEW_PACE
 
-    def script(self, mt: list[int], pe: list[int]) -> list[int]:
-        return write_script(self.tokeniser, mt, pe)
+    @staticmethod
+    def script(tokeniser: Tokeniser, mt: list[int], pe: list[int]) -> list[int]:
+        return write_script(tokeniser, mt, pe)
 
     def predict(
         self, written: Tensor, encoded: Encoded, caches: Caches | None = None

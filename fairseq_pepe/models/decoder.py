@@ -12,6 +12,7 @@ from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.models.config import PepeBaseConfig
 from fairseq_pepe.models.encoder import DualSourceEncoder, Encoded, depth
 from fairseq_pepe.models.layers import Cache, DecoderLayer
+from fairseq_pepe.text.tokeniser import Tokeniser
 
 Caches = defaultdict[str, Cache]
 
@@ -64,7 +65,8 @@ class Decoder(FairseqIncrementalDecoder):
             for layer, twin in zip(self.layers, encoder.layers, strict=False):
                 layer.self_attention = twin.self_attention
 
-    def script(self, mt: list[int], pe: list[int]) -> list[int]:
+    @staticmethod
+    def script(tokeniser: Tokeniser, mt: list[int], pe: list[int]) -> list[int]:
         """Return the pieces that this decoder writes to turn `mt` into `pe`."""
         raise NotImplementedError
 

@@ -11,6 +11,7 @@ from fairseq_pepe.models.config import PepeBaseConfig
 from fairseq_pepe.models.decoder import Caches, Decoder, Prediction
 from fairseq_pepe.models.encoder import DualSourceEncoder, Encoded
 from fairseq_pepe.models.users import UserTable
+from fairseq_pepe.text.tokeniser import Tokeniser
 
 
 class PaperDecoder(Decoder):
@@ -24,7 +25,8 @@ class PaperDecoder(Decoder):
         self.output_bias = nn.Parameter(torch.zeros(pieces))
         self.user_bias = UserTable(len(inventory.users), pieces)
 
-    def script(self, mt: list[int], pe: list[int]) -> list[int]:
+    @staticmethod
+    def script(tokeniser: Tokeniser, mt: list[int], pe: list[int]) -> list[int]:
         return pe
 
     def predict(

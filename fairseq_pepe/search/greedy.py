@@ -6,6 +6,9 @@ from typing import Protocol
 
 from fairseq_pepe.search.sources import Source
 
+# Enough to skip all of mt and write something as long again.
+STEPS_PER_PIECE, SPARE_STEPS = 2, 16
+
 
 class Decoding(Protocol):
     """A batch of sources, encoded once."""
@@ -30,8 +33,7 @@ class Hypothesis:
 
 
 def output_limit(source_length: int) -> int:
-    """Allow enough steps to skip all of mt and write something as long again."""
-    return 2 * source_length + 16
+    return STEPS_PER_PIECE * source_length + SPARE_STEPS
 
 
 def greedy_search(decoding: Decoding, sources: Sequence[Source], end: int) -> list[Hypothesis]:

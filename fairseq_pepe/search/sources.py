@@ -8,6 +8,8 @@ from fairseq_pepe.text.tokeniser import Tokeniser
 
 SHARED_USER = 0
 """The row of the user tables that stays zero, for users whom the network does not know."""
+MARKERS = 4
+"""The ids that `Source.pack` adds to src and mt."""
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,8 @@ from fairseq_pepe.corpus.augment import with_stray_pieces
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.split_files import Example
 from fairseq_pepe.models.decoding import pad_rows
-from fairseq_pepe.search.sources import Source
-
-_MARKERS = 4
+from fairseq_pepe.search.sources import MARKERS, Source
+from fairseq_pepe.text.tokeniser import Tokeniser
 
 
 class TripletDataset(WholeDataset):
@@ -24,7 +23,7 @@ class TripletDataset(WholeDataset):
         examples: Sequence[Example],
         lengths: NDArray[np.int32],
         inventory: Inventory,
-        script: Callable[[list[int], list[int]], list[int]],
+        script: Callable[[Tokeniser, list[int], list[int]], list[int]],
         user: str | None = None,
         noise: float = 0.0,
     ) -> None:
@@ -40,7 +39,12 @@ class TripletDataset(WholeDataset):
             user,
         )
         self._has_targets = bool(lengths[:, 2].any())
-        self.sizes = np.maximum(lengths[:, 0] + lengths[:, 1], lengths[:, 2]) + _MARKERS
+        self.sizes = np.maximum(lengths[:, 0] + lengths[:, 1], lengths[:, 2]) + MARKERS
+
+    @property
+    def can_reuse_epoch_itr_across_epochs(self) -> bool:
+        """A loader's workers that outlived an epoch would draw the same noise again."""
+        return not self._noise
 
     def set_epoch(self, epoch: int) -> None:
         self._epoch = epoch
@@ -56,7 +60,9 @@ class TripletDataset(WholeDataset):
         return {
             "id": int(index),
             "source": Source(user, example.src, example.mt).pack(inventory.tokeniser),
-            "script": self._script(example.mt, example.pe) if self._has_targets else [],
+            "script": self._script(inventory.tokeniser, example.mt, example.pe)
+            if self._has_targets
+            else [],
             "cluster": example.cluster,
         }
 

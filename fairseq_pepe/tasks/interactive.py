@@ -1,7 +1,8 @@
 """fairseq-interactive's lines, which come whole and may need protecting and splitting."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import torch
@@ -9,8 +10,9 @@ import torch
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.models.decoding import pad_rows
 from fairseq_pepe.search.sources import Source
-from fairseq_pepe.text.chunks import join_chunks, split_segment
+from fairseq_pepe.text.chunks import Place, join_chunks, split_segment
 from fairseq_pepe.text.segments import DEFAULT_USER, Segment
+from fairseq_pepe.text.tokeniser import Tokeniser
 
 logger = logging.getLogger(__name__)
 
@@ -39,28 +41,27 @@ def generate_whole(
         chunks = split_segment(tokeniser, inventory.window, tokeniser.decode(source.src), mt)
         lines.append((mt, [chunk.place for chunk in chunks]))
         rows += [Source(source.user, chunk.src, chunk.mt).pack(tokeniser) for chunk in chunks]
-    results = iter(
-        generate({"net_input": {"src_tokens": pad_rows(rows, tokeniser.pad).to(src_tokens)}})
-        if rows
-        else []
-    )
+    beams: list[Hypotheses] = []
+    if rows:
+        batch = pad_rows(rows, tokeniser.pad).to(src_tokens.device)
+        beams = generate({"net_input": {"src_tokens": batch}})
+    in_order = iter(beams)
     joined = []
     for mt, places in lines:
-        hypotheses = []
-        for parts in list(zip(*(next(results) for _ in places), strict=False)) or [()]:
-            text = join_chunks(
-                tokeniser, mt, zip(places, (part["tokens"].tolist() for part in parts), strict=True)
-            )
-            scores = torch.tensor(
-                [score for part in parts for score in part["positional_scores"].tolist()]
-            )
-            hypotheses.append(
-                {
-                    "tokens": torch.tensor([*tokeniser.encode(text), tokeniser.sep]),
-                    "score": sum(float(part["score"]) for part in parts) / max(len(parts), 1),
-                    "positional_scores": scores,
-                    "alignment": None,
-                }
-            )
-        joined.append(hypotheses)
+        by_rank = list(zip(*islice(in_order, len(places)), strict=False))
+        # A blank mt has no chunks, and still gets one hypothesis.
+        joined.append([_join(tokeniser, mt, places, parts) for parts in by_rank or [()]])
     return joined
+
+
+def _join(
+    tokeniser: Tokeniser, mt: str, places: list[Place], parts: Sequence[dict[str, Any]]
+) -> dict[str, Any]:
+    outputs = zip(places, (part["tokens"].tolist() for part in parts), strict=True)
+    scores = [score for part in parts for score in part["positional_scores"].tolist()]
+    return {
+        "tokens": torch.tensor(tokeniser.encode(join_chunks(tokeniser, mt, outputs))),
+        "score": sum(float(part["score"]) for part in parts) / max(len(parts), 1),
+        "positional_scores": torch.tensor(scores),
+        "alignment": None,
+    }

@@ -21,7 +21,7 @@ from fairseq_pepe.metrics.scores import ter_counts, ter_from_counts
 from fairseq_pepe.models import checkpoints
 from fairseq_pepe.models.decoding import TorchDecoding
 from fairseq_pepe.models.networks import Network
-from fairseq_pepe.search.greedy import greedy_search, output_limit
+from fairseq_pepe.search.greedy import SPARE_STEPS, STEPS_PER_PIECE, greedy_search
 from fairseq_pepe.search.sources import Source
 from fairseq_pepe.tasks import interactive
 from fairseq_pepe.tasks.dataset import TripletDataset
@@ -84,10 +84,8 @@ class PersonalApeTask(FairseqTask):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         saved = checkpoints.inventory_in(state_dict, "checkpoint")
-        if self._saved and (self._saved.users, self._saved.tokeniser.hash) != (
-            saved.users,
-            saved.tokeniser.hash,
-        ):
+        earlier = self._saved or saved
+        if earlier.users != saved.users or earlier.tokeniser.hash != saved.tokeniser.hash:
             raise PepeError(
                 "--path: these checkpoints differ in users or tokeniser. Train them on one folder."
             )
@@ -175,10 +173,7 @@ class PersonalApeTask(FairseqTask):
         generator = super().build_generator(models, args, **options)
         if (getattr(args, "max_len_a", 0), getattr(args, "max_len_b", 200)) == (0, 200):
             # fairseq's default would cut long outputs, so the limit follows the source instead.
-            generator.max_len_a, generator.max_len_b = (
-                output_limit(1) - output_limit(0),
-                output_limit(0),
-            )
+            generator.max_len_a, generator.max_len_b = STEPS_PER_PIECE, SPARE_STEPS
         return generator
 
     def _require_same_tokeniser(self) -> None:

@@ -45,6 +45,10 @@ class Tokeniser(ABC):
         self.silent = {self.cls, self.pad, self.sep, self.unk, self.glue, self.skip, *self.backs}
         self._encode_word = lru_cache(maxsize=1 << 16)(self._split_word)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Let spawned data loaders receive it, as on macOS or with several GPUs."""
+        return Tokeniser.parse, (self.definition,)
+
     @staticmethod
     def parse(definition: str) -> "Tokeniser":
         """Build from the text of a tokenizer.json. Raises ValueError for any other text."""

@@ -26,6 +26,7 @@ _SECONDS_BETWEEN_LINES = 15
 class Run:
     checkpoint: Path
     best_ter: float = float("inf")
+    updates: int = 0
 
 
 def run_fairseq(data: Path, save_dir: Path, flags: list[str], clock: Clock) -> Run:
@@ -67,7 +68,7 @@ def _show(kind: str, stats: dict[str, str], run: Run, clock: Clock, shown: float
     """Report every validation, and updates now and then. Return when an update was last shown."""
     if kind == "valid":
         ter = float(stats["valid_ter"])
-        run.best_ter = min(ter, run.best_ter)
+        run.best_ter, run.updates = min(ter, run.best_ter), int(stats["valid_num_updates"])
         logger.info("%s  valid TER %.2f, best %.2f", clock, ter, run.best_ter)
     elif time.monotonic() - shown >= _SECONDS_BETWEEN_LINES:
         logger.info(

@@ -1,6 +1,7 @@
 """The fairseq-train runs of `pepe train`, and their settings."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,8 @@ _BATCH_ROWS, _BATCH_PIECES = 8, 2000
 _MOST_EPOCHS, _LEAST_UPDATES = 12, 300
 # Seconds to allow for starting fairseq, and at the end for validating, saving and calibrating.
 _START_UP, _WIND_DOWN = 12, 25
-_ADVERSARY_SHARE, _LEAST_ADVERSARY_SECONDS = 0.1, 60
+# The adversary's run, as a share of the first one's updates, and the seconds that allow for it.
+_ADVERSARY_SHARE, _LEAST_ADVERSARY_BUDGET = 0.15, 600
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,31 +45,32 @@ def run_stages(data: Path, inventory: Inventory, options: Options, clock: Clock)
     if asks_for_adversary:
         add_clusters(data, inventory, PAPER_CLUSTERS, options.seed)
     seconds = max(clock.left - _START_UP - _WIND_DOWN, clock.left / 2, 1)
-    flags = [*_flags(data, options, seconds, LEARNING_RATES[options.arch]), "--adversary-weight=0"]
+    updates = max(_MOST_EPOCHS * len(SplitReader(data, "train")) // _BATCH_ROWS, _LEAST_UPDATES)
+    flags = _flags(options, LEARNING_RATES[options.arch], updates)
+    flags += [f"--stop-time-hours={seconds / 3600:.8f}", "--adversary-weight=0"]
     run = run_fairseq(data, data.with_name("main"), [*flags, *options.fairseq_flags], clock)
     if not run.checkpoint.exists():
         raise KeyboardInterrupt
-    seconds = _ADVERSARY_SHARE * clock.budget
-    has_time = not clock.interrupted and _LEAST_ADVERSARY_SECONDS <= seconds <= clock.left / 3
-    if has_time and not asks_for_adversary:
+    has_time = clock.budget >= _LEAST_ADVERSARY_BUDGET and clock.left >= clock.budget / 3
+    if has_time and not (clock.interrupted or asks_for_adversary):
         try:
-            run = _try_adversary(run, data, inventory, options, clock, seconds)
+            run = _try_adversary(run, data, inventory, options, clock)
         except PepeError as error:
             logger.warning("Warning: %s Going on without the adversary.", error)
     return run.checkpoint
 
 
 def _try_adversary(
-    run: Run, data: Path, inventory: Inventory, options: Options, clock: Clock, seconds: float
+    run: Run, data: Path, inventory: Inventory, options: Options, clock: Clock
 ) -> Run:
     """Train on with the cluster adversary, and return the better run."""
     logger.info("%s  Time is left, so trying the cluster adversary.", clock)
-    if (
-        not add_clusters(data, inventory, PAPER_CLUSTERS, options.seed).clusters
-        or clock.interrupted
-    ):
+    clusters = add_clusters(data, inventory, PAPER_CLUSTERS, options.seed).clusters
+    if not clusters or clock.interrupted:
         return run
-    flags = _flags(data, options, seconds, LEARNING_RATES[options.arch] / 4)
+    # Its length is in updates, since fairseq would count the first run's time against a limit.
+    updates = math.ceil(_ADVERSARY_SHARE * run.updates)
+    flags = _flags(options, LEARNING_RATES[options.arch] / 4, updates)
     flags += [
         "--adversary-form=reversal",
         *options.fairseq_flags,
@@ -81,8 +84,7 @@ def _try_adversary(
     return trial if is_better else run
 
 
-def _flags(data: Path, options: Options, seconds: float, rate: float) -> list[str]:
-    updates = max(_MOST_EPOCHS * len(SplitReader(data, "train")) // _BATCH_ROWS, _LEAST_UPDATES)
+def _flags(options: Options, rate: float, updates: int) -> list[str]:
     settings = {
         "task": "personal_ape",
         "arch": options.arch,
@@ -94,7 +96,6 @@ def _flags(data: Path, options: Options, seconds: float, rate: float) -> list[st
         "clip-norm": 1,
         "lr": rate,
         "lr-scheduler": "timed_linear",
-        "stop-time-hours": f"{seconds / 3600:.8f}",
         "max-update": updates,
         "batch-size": _BATCH_ROWS,
         "max-tokens": _BATCH_PIECES,
@@ -116,6 +117,5 @@ def _flags(data: Path, options: Options, seconds: float, rate: float) -> list[st
         "no-last-checkpoints",
         "no-save-optimizer-state",
     ]
-    return [f"--{name}={value}" for name, value in settings.items()] + [
-        f"--{name}" for name in switches
-    ]
+    valued = [f"--{name}={value}" for name, value in settings.items()]
+    return valued + [f"--{name}" for name in switches]
