@@ -40,7 +40,7 @@ def assert_refused(pepe, tmp_path, arguments, *phrases):
     [
         TABLE,
         "\ufeff" + TABLE.replace("\n", "\r\n"),
-        "\n" + TABLE + "\n\n",
+        "\n" + TABLE + "  \n\n",
         TABLE.removesuffix("\n"),
     ],
     ids=["clean", "windows", "empty lines", "no last newline"],

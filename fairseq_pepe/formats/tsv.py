@@ -9,11 +9,11 @@ _SEPARATORS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Yield the number and the cells of each line that is not empty."""
+    """Yield the number and the cells of each line that holds more than spaces."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             for number, line in enumerate(file, start=1):
-                if line != "\n":
+                if line.strip(" \n"):
                     yield number, line.removesuffix("\n").split("\t")
     except UnicodeDecodeError as error:
         raise PepeError(f"{path}: not UTF-8 text. Save it as tab-separated UTF-8.") from error
