@@ -55,8 +55,12 @@ def describe(calibration: Calibration, gains: dict[str, Gain]) -> str:
     return "\n".join([*lines, f"Other users get {strangers}."])
 
 
+def _valid_rows(count: int) -> str:
+    return "1 valid row" if count == 1 else f"{count} valid rows"
+
+
 def _verdict(calibration: Calibration, is_on: bool) -> str:
-    trials, rows = calibration.trials, f"{len(calibration.rows)} valid rows"
+    trials, rows = calibration.trials, _valid_rows(len(calibration.rows))
     if is_on:
         return f"The network is on: it clearly helped on {rows}. Lower TER means less to correct."
     helped, harmed = sum(t.gain > 0 for t in trials), sum(t.gain < 0 for t in trials)
@@ -73,10 +77,10 @@ def _verdict(calibration: Calibration, is_on: bool) -> str:
 
 def _describe_gain(gain: Gain) -> str:
     if gain.ape_ter == gain.mt_ter and not gain.better and not gain.worse:
-        return f"no gain on {gain.rows} valid rows; TER stays at {gain.mt_ter:.2f}."
+        return f"no gain on {_valid_rows(gain.rows)}; TER stays at {gain.mt_ter:.2f}."
     verb = "fell" if gain.ape_ter < gain.mt_ter else "went"
     return (
-        f"TER {verb} from {gain.mt_ter:.2f} to {gain.ape_ter:.2f} on {gain.rows} valid rows, "
+        f"TER {verb} from {gain.mt_ter:.2f} to {gain.ape_ter:.2f} on {_valid_rows(gain.rows)}, "
         f"of which {gain.better} got better and {gain.worse} worse. "
         f"{gain.ape_exact:.0f}% need no edit now, against {gain.mt_exact:.0f}% before."
     )
