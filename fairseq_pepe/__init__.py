@@ -4,7 +4,16 @@ The names in `__all__` are the public API. Every submodule is private and may ch
 Importing the package imports neither torch nor fairseq.
 """
 
-from fairseq_pepe.editing.editor import Change, PostEditor, Result
+from fairseq_pepe.editing.editor import PostEditor
+from fairseq_pepe.editing.results import Change, Declined, Example, Result
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
 
-__all__ = ["Change", "PepeError", "PostEditor", "Result", "UnknownUserWarning"]
+__all__ = [
+    "Change",
+    "Declined",
+    "Example",
+    "PepeError",
+    "PostEditor",
+    "Result",
+    "UnknownUserWarning",
+]

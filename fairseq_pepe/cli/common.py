@@ -2,19 +2,48 @@
 
 import argparse
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from fairseq_pepe import storage
-from fairseq_pepe.text.segments import DEFAULT_USER
+from fairseq_pepe.editing.folder import ModelFolder, require_writable
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT
 
 
 def add_files(parser: argparse.ArgumentParser, columns: str) -> None:
     parser.add_argument(
         "files", nargs="+", type=Path, metavar="FILE", help=f"a TSV with the columns {columns}"
     )
+    add_user(parser)
+
+
+def add_user(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--user", default=DEFAULT_USER, metavar="ID", help="the user of rows that name none"
     )
+
+
+def add_project(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--project", default=NO_PROJECT, metavar="ID", help="the project of rows that name none"
+    )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", type=Path, metavar="MODEL", help="a folder from pepe learn or pepe train"
+    )
+
+
+def open_memory(model: Path, *, create: bool = False) -> "closing[Store]":
+    if create:
+        require_writable(model)
+    return closing(Store.open(ModelFolder.open(model, create=create, check_network=False).memory))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

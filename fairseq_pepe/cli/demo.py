@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from fairseq_pepe.editing.editor import PostEditor
@@ -26,7 +27,11 @@ def run(arguments: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         model = arguments.output or Path(scratch) / "model"
         print(train([SAMPLE], model, Options(minutes=_MINUTES, backbone=arguments.backbone)))
-        editor = PostEditor.load(model)
+        with closing(PostEditor.load(model)) as editor:
+            _show(editor)
+
+
+def _show(editor: PostEditor) -> None:
     print("\nThe sample is model-written. These sentences were not in training:")
     rows = read_rows([SAMPLE], ("src", "mt"))
     for src, mt in dict.fromkeys(

@@ -11,14 +11,17 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from fairseq_pepe.cli import demo, edit, prepare, restore, score, train
+from fairseq_pepe.cli import demo, edit, glossary, learn, prepare, restore, score, train, users
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
 
 _COMMANDS = {
     "demo": demo,
     "train": train,
+    "learn": learn,
     "edit": edit,
     "score": score,
+    "users": users,
+    "glossary": glossary,
     "prepare": prepare,
     "restore": restore,
 }

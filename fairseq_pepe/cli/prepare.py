@@ -78,7 +78,9 @@ def _inventory_of(path: Path) -> Inventory:
     if (path / INVENTORY_FILE).exists():
         return Inventory.load(path)
     if not path.is_file():
-        return Inventory.load(ModelFolder.open(path).checkpoint.parent)
+        if checkpoint := ModelFolder.open(path).checkpoint:
+            return Inventory.load(checkpoint.parent)
+        raise PepeError(f"{path}: it has no network. Give --like a model from pepe train.")
     from fairseq_pepe.models.checkpoints import load_network  # Imports torch and fairseq.
 
     return load_network(path).inventory

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fairseq_pepe.cli import common
 from fairseq_pepe.corpus.restore import restore_rows
-from fairseq_pepe.formats.table import format_with_ape
+from fairseq_pepe.formats.table import format_with
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +17,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    common.write_output(
-        format_with_ape(*restore_rows(arguments.data, arguments.generated)), arguments.output
-    )
+    rows, texts = restore_rows(arguments.data, arguments.generated)
+    common.write_output(format_with(rows, ape=texts), arguments.output)

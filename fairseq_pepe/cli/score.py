@@ -4,9 +4,12 @@ import argparse
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from fairseq_pepe.cli import common
+from fairseq_pepe.editing import replay
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.table import Row, read_rows
 from fairseq_pepe.metrics.scores import Scorer, is_slow_for_ter
@@ -23,14 +26,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a TSV with the columns mt, pe and, optionally, ape and user",
     )
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
+    parser.add_argument(
+        "--replay",
+        action="store_true",
+        help="edit each row and then learn it, in order, and plot the effort saved",
+    )
+    parser.add_argument(
+        "--model", type=Path, metavar="MODEL", help="start the replay from a copy of this model"
+    )
+    common.add_user(parser)
+    common.add_project(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    rows = _with_post_edits(list(read_rows([arguments.file], ("mt", "pe"))), arguments.file)
+    if arguments.model and not arguments.replay:
+        raise PepeError("--model is only for --replay. To score a model, run pepe edit first.")
+    columns = ("src", "mt", "pe") if arguments.replay else ("mt", "pe")
+    rows = _with_post_edits(list(read_rows([arguments.file], columns)), arguments.file)
+    curve: list[replay.Point] = []
+    if arguments.replay:
+        triplets = [row.triplet(arguments.user, arguments.project) for row in rows]
+        texts = replay.replay(triplets, arguments.model)
+        rows = [row.with_cell("ape", text) for row, text in zip(rows, texts, strict=True)]
+        curve = replay.curve(triplets, texts)
     systems = ["mt"] if rows[0].get("ape") is None else ["mt", "ape"]
     by_user: dict[str, list[Row]] = {}
     for row in rows:
-        by_user.setdefault(row.segment().user, []).append(row)
+        by_user.setdefault(row.segment(arguments.user).user, []).append(row)
         if any(is_slow_for_ter(row.text(system), row.text("pe")) for system in systems):
             logger.warning(
                 "%s: TER is slow on so long and heavily edited a segment. Split it to save time.",
@@ -52,12 +74,16 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(
             json.dumps(
-                overall | {"users": users, "signatures": scorer.signatures()},
+                overall
+                | {"users": users, "signatures": scorer.signatures()}
+                | ({"replay": [asdict(point) for point in curve]} if curve else {}),
                 ensure_ascii=False,
                 indent=1,
             )
         )
         return
+    if curve:
+        print(replay.plot(curve), end="\n\n")
     parts = [("(all)", overall)] + [
         (user_label(user), scores) for user, scores in users.items() if len(users) > 1
     ]

@@ -4,8 +4,11 @@ import argparse
 from pathlib import Path
 
 from fairseq_pepe.cli import common
+from fairseq_pepe.errors import PepeError
 from fairseq_pepe.training.stages import DEFAULT_BACKBONE, LEARNING_RATES, Options
-from fairseq_pepe.training.train import train
+from fairseq_pepe.training.train import add_users, train
+
+_MINUTES, _MINUTES_TO_ADD = 20, 0.8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,15 +16,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Flags after -- go to fairseq-train. Ctrl-C stops early and keeps the best checkpoint."
     )
     common.add_files(parser, "src, mt, pe and, optionally, user and split")
+    common.add_project(parser)
+    parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help="the model folder")
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="MODEL", help="the model folder"
+        "--from",
+        type=Path,
+        dest="base",
+        metavar="MODEL",
+        help="add these rows' users to this model's network, in place unless -o is given",
     )
     parser.add_argument(
         "--minutes",
         type=minutes,
-        default=20,
         metavar="N",
-        help="time to take (default: %(default)s)",
+        help=f"time to take (default: {_MINUTES}, or {_MINUTES_TO_ADD} with --from)",
     )
     parser.add_argument(
         "--arch", choices=list(LEARNING_RATES), default="pepe", help="default: %(default)s"
@@ -42,13 +50,20 @@ def minutes(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    model = arguments.output or arguments.base
+    if model is None:
+        raise PepeError("train: name the model folder with -o.")
     options = Options(
-        minutes=arguments.minutes,
+        minutes=arguments.minutes or (_MINUTES_TO_ADD if arguments.base else _MINUTES),
+        project=arguments.project,
         arch=arguments.arch,
         backbone=arguments.backbone,
         seed=arguments.seed,
         user=arguments.user,
         fairseq_flags=arguments.fairseq_flags,
     )
-    print(train(arguments.files, arguments.output, options))
-    print(f"The model is in {arguments.output}.")
+    if arguments.base:
+        print(add_users(arguments.files, arguments.base, model, options))
+    else:
+        print(train(arguments.files, model, options))
+    print(f"The model is in {model}.")

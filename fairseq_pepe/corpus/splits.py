@@ -1,24 +1,17 @@
 """Deciding which rows train and which are held out."""
 
-import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterable
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.table import Row
-from fairseq_pepe.text.segments import Segment
+from fairseq_pepe.text.segments import source_key
 
 logger = logging.getLogger(__name__)
 
 _HELD_OUT_SHARE = 0.15
 _MOST_HELD_OUT = 1000
-
-
-def source_key(segment: Segment) -> bytes:
-    """Group rows that translate one sentence, in an order unrelated to the file's."""
-    words = (segment.src.strip() or segment.mt).casefold().split()
-    return hashlib.blake2b(" ".join(words).encode(), digest_size=8).digest()
 
 
 def assign_splits(rows: Iterable[Row]) -> list[str | None]:

@@ -1,111 +1,166 @@
 """The one place where a segment is post-edited."""
 
 import difflib
-import math
 import os
 import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
+from fairseq_pepe.editing.decision import decide
 from fairseq_pepe.editing.folder import ModelFolder
-from fairseq_pepe.editing.guards import guarded
+from fairseq_pepe.editing.gate import gated
 from fairseq_pepe.editing.network import NetworkProposer
+from fairseq_pepe.editing.results import Result, report
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
-from fairseq_pepe.text.diffs import splice
-from fairseq_pepe.text.segments import DEFAULT_USER, MAX_CHARACTERS, Edit, Proposal, Segment
+from fairseq_pepe.memory import learning, offers, people
+from fairseq_pepe.memory.memory import Advice, Memory
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.text.segments import (
+    DEFAULT_USER,
+    MAX_CHARACTERS,
+    NO_PROJECT,
+    Proposal,
+    Segment,
+    Triplet,
+    voice_owner,
+)
 
-
-@dataclass(frozen=True)
-class Change(Edit):
-    """`mt[start:end]` became `text`.
-
-    `origin` names the proposer. `confidence`, from 0 to 1, is how much it preferred the edited
-    text to mt: 0.5 is no preference.
-    """
-
-    origin: str
-    confidence: float
-
-
-@dataclass(frozen=True)
-class Result:
-    """The post-edited text, and the changes that made it of mt, in order."""
-
-    text: str
-    edits: tuple[Change, ...]
+_Request = tuple[str, str, str | None] | tuple[str, str, str | None, str | None]
 
 
 class PostEditor:
     """Makes a user's corrections on new MT. Get one from `PostEditor.load`."""
 
-    def __init__(self, _folder: ModelFolder, _use_network: bool) -> None:
-        self._gate = _folder.gate
-        thresholds = [self._gate.shared, *self._gate.users.values()]
-        needed = _use_network and any(threshold is not None for threshold in thresholds)
-        self._network = NetworkProposer(_folder.checkpoint) if needed else None
+    def __init__(
+        self, _folder: ModelFolder, _store: Store, _use_network: bool, _use_memory: bool
+    ) -> None:
+        self._gate, self._precedence = _folder.gate, _folder.precedence
+        self._memory, self._use_memory = Memory(_store), _use_memory
+        checkpoint = _folder.checkpoint if _use_network and self._gate.is_ever_open else None
+        self._network = NetworkProposer(checkpoint) if checkpoint else None
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, network: bool = True) -> Self:
-        """Open a folder that `pepe train` wrote. Raises PepeError if it is missing or damaged."""
-        return cls(ModelFolder.open(Path(path)), network)
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        network: bool = True,
+        memory: bool = True,
+        create: bool = False,
+    ) -> Self:
+        """Open a model folder. Raises PepeError if it is damaged, or absent without `create`."""
+        folder = ModelFolder.open(Path(path), create=create, check_network=network)
+        return cls(folder, Store.open(folder.memory), network, memory)
 
-    @cached_property
+    def close(self) -> None:
+        """Let go of the folder's files. Nothing is lost without this."""
+        self._memory.store.close()
+
+    @property
     def users(self) -> tuple[str, ...]:
         """The users whose post-edits the model has learned. The default user is ""."""
-        return tuple(self._gate.users)
+        with self._memory.store.reading() as db:
+            stored = people.list_users(db)
+        return tuple(dict.fromkeys([*map(voice_owner, self._gate.users), *stored]))
 
-    def edit(self, src: str, mt: str, *, user: str | None = None) -> Result:
+    def edit(
+        self,
+        src: str,
+        mt: str,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        explain: bool = False,
+    ) -> Result:
         """Post-edit one segment. Text that is not edited comes back exactly as it was."""
-        return self._edit([_segment(src, mt, user)])[0]
+        return self._edit([_segment(src, mt, user, project)], explain)[0]
 
-    def edit_many(self, segments: Iterable[tuple[str, str, str | None]]) -> list[Result]:
-        """Post-edit each (src, mt, user), in order. Several times faster than one by one."""
-        return self._edit([_segment(*segment) for segment in segments])
+    def edit_many(self, segments: Iterable[_Request], *, explain: bool = False) -> list[Result]:
+        """Post-edit each (src, mt, user) or (src, mt, user, project). Faster than one by one."""
+        return self._edit([_segment(*segment) for segment in segments], explain)
 
-    def _edit(self, segments: list[Segment]) -> list[Result]:
-        for user in sorted({segment.user for segment in segments} - {DEFAULT_USER, *self.users}):
-            close = difflib.get_close_matches(
-                user.casefold(), {u.casefold() for u in self.users}, n=1
-            )
-            hint = next(
-                (f' Did you mean "{u}"?' for u in self.users if [u.casefold()] == close), ""
-            )
-            message = (
-                f'The user "{user}" is unknown to this model, and gets the shared behaviour.{hint}'
-            )
-            warnings.warn(message, UnknownUserWarning, stacklevel=3)
-        proposals: dict[Segment, list[Proposal]] = {}
-        if self._network is not None:
-            asked = [s for s in dict.fromkeys(segments) if self._gate.threshold(s.user) is not None]
-            proposals = dict(zip(asked, self._network.propose(asked), strict=True))
-        return [decide(s, proposals.get(s, []), self._gate.threshold(s.user)) for s in segments]
+    def learn(
+        self,
+        src: str,
+        mt: str,
+        pe: str,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        ape: str | None = None,
+    ) -> bool:
+        """Store a post-edit, for the next request on. Return False if it was not new.
 
+        `ape` is what the user was offered, if not by this model folder's `edit`.
+        """
+        segment = _segment(src, mt, user, project)
+        _check_texts(pe=pe, ape=ape or "")
+        triplet = Triplet(segment.user, src, mt, pe, project=segment.project)
+        if not triplet.teaches:
+            warnings.warn("Skipped a post-edit whose mt or pe is blank.", stacklevel=2)
+            return False
+        return bool(learning.learn(self._memory.store, [learning.Correction(triplet, ape)]).new)
 
-def decide(segment: Segment, proposals: Sequence[Proposal], threshold: float | None) -> Result:
-    """Splice into mt the proposals that pass the gate and the guards."""
-    sure = [
-        proposal for proposal in proposals if threshold is not None and proposal.score >= threshold
-    ]
-    changes = tuple(
-        Change(
-            edit.start,
-            edit.end,
-            edit.text,
-            proposal.origin,
-            (1 + math.tanh(proposal.score / 2)) / 2,
+    def _edit(self, segments: list[Segment], explain: bool) -> list[Result]:
+        self._warn_of_unknown({segment.user for segment in segments})
+        distinct = list(dict.fromkeys(segments))
+        advice = [Advice() for _ in distinct]
+        if self._use_memory:
+            advice = self._memory.advise(distinct, explain=explain)
+        network = self._ask_network(
+            [s for s, a in zip(distinct, advice, strict=True) if not a.recalled]
         )
-        for proposal in guarded(segment, sure)
-        for edit in proposal.edits
-    )
-    return Result(splice(segment.mt, changes), changes)
+        results = {
+            segment: report(
+                decide(segment, item, network.get(segment, []), self._precedence),
+                self._memory.examples if explain else None,
+            )
+            for segment, item in zip(distinct, advice, strict=True)
+        }
+        if self._use_memory:
+            offered = ((s, result.text) for s, result in results.items() if result.edits)
+            offers.record_offers(self._memory.store, offered)
+        return [results[segment] for segment in segments]
+
+    def _ask_network(self, segments: list[Segment]) -> dict[Segment, list[Proposal]]:
+        if self._network is None:
+            return {}
+        voices = {segment: self._gate.voice(segment) for segment in segments}
+        asked = [s for s in segments if self._gate.threshold(voices[s]) is not None]
+        found = {}
+        for segment, proposals in zip(
+            asked, self._network.propose(asked, [voices[s] for s in asked]), strict=True
+        ):
+            found[segment] = gated(proposals, self._gate.threshold(voices[segment]))
+            if self._use_memory and proposals:
+                found[segment] = self._memory.without_undone(segment, found[segment])
+        return found
+
+    def _warn_of_unknown(self, users: set[str]) -> None:
+        with self._memory.store.reading() as db:
+            unknown = [u for u in sorted(users - {DEFAULT_USER}) if not people.is_known(db, u)]
+        known = self.users if unknown else ()
+        for user in (user for user in unknown if user not in known):
+            message = f'The user "{user}" is unknown to this model, and gets the shared behaviour.'
+            warnings.warn(message + did_you_mean(user, known), UnknownUserWarning, stacklevel=4)
 
 
-def _segment(src: str, mt: str, user: str | None) -> Segment:
+def did_you_mean(user: str, known: Iterable[str]) -> str:
+    folded = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(user.casefold(), folded, n=1)
+    return f' Did you mean "{folded[close[0]]}"?' if close else ""
+
+
+def _segment(src: str, mt: str, user: str | None, project: str | None = None) -> Segment:
     user = DEFAULT_USER if user is None else user
-    for name, text in (("src", src), ("mt", mt), ("user", user)):
+    project = NO_PROJECT if project is None else project
+    _check_texts(src=src, mt=mt, user=user, project=project)
+    return Segment(user.strip(), src, mt, project=project.strip())
+
+
+def _check_texts(**texts: str) -> None:
+    for name, text in texts.items():
         if not isinstance(text, str):
             raise TypeError(f"{name} must be a string, not {type(text).__name__}")
         if len(text) > MAX_CHARACTERS:
@@ -113,4 +168,3 @@ def _segment(src: str, mt: str, user: str | None) -> Segment:
                 f"{name} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
                 "Split it into several segments."
             )
-    return Segment(user.strip(), src, mt)

@@ -2,91 +2,117 @@
 
     manifest.json    format version, gate, valid scores, and the network's folder and checksums
     network-ID/      checkpoint.pt, with inventory.json and tokenizer.json for fairseq's commands
+    memory.sqlite    the edit memory
 
 A new network gets a new folder, and replacing the manifest switches to it in one step.
+Format 1 always has a network, and no precedence. Any folder gets its memory when first opened.
 """
 
 import hashlib
 import re
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from fairseq_pepe import storage
 from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.editing.gate import Gate
+from fairseq_pepe.editing.gate import Gate, Precedence
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.text.segments import voice_owner
 
-_MANIFEST, _CHECKPOINT = "manifest.json", "checkpoint.pt"
+_MANIFEST, _CHECKPOINT, _MEMORY = "manifest.json", "checkpoint.pt", "memory.sqlite"
 _NETWORK_NAME = re.compile(r"network-[0-9a-f]{8}")
-_FORMAT = 1
-_REMEDY = "Restore the folder from a copy, or make it with pepe train."
+_FORMAT = 2
+_REMEDY = "Restore the folder from a copy, or make it with pepe learn or pepe train."
 
 
 @dataclass(frozen=True)
 class ModelFolder:
+    path: Path
+    network: dict[str, Any] | None
+    """Its folder's name, and its files' checksums."""
     gate: Gate
-    checkpoint: Path
+    precedence: Precedence
+    valid: dict[str, Any]
+
+    @property
+    def checkpoint(self) -> Path | None:
+        return self.path / self.network["folder"] / _CHECKPOINT if self.network else None
+
+    @property
+    def memory(self) -> Path:
+        return self.path / _MEMORY
 
     @classmethod
-    def open(cls, path: Path) -> Self:
+    def empty(cls, path: Path) -> Self:
+        return cls(path, None, Gate({}, None), Precedence(), {})
+
+    @classmethod
+    def open(cls, path: Path, *, create: bool = False, check_network: bool = True) -> Self:
         """Read the manifest, and check that the network's files are as they were written."""
+        if create and storage.is_free(path):
+            path.mkdir(parents=True, exist_ok=True)
+            cls.empty(path).save()
         with storage.reading(path, "the model", _REMEDY):
             manifest = storage.check_format(
                 storage.read_record(path / _MANIFEST), _FORMAT, str(path)
             )
-            name, gate = manifest["network"]["folder"], manifest["gate"]["network"]
-            if not _NETWORK_NAME.fullmatch(name):
+            network, gate = manifest["network"], manifest["gate"]["network"]
+            if network is not None and not _NETWORK_NAME.fullmatch(network["folder"]):
                 raise ValueError(f"{_MANIFEST} names no network")
-            checksums = manifest["network"]["sha256"]
-            for file in sorted({_CHECKPOINT, *checksums}):
-                if _checksum(path / name / Path(file).name) != checksums[file]:
-                    raise ValueError(f"{name}/{file} has changed since it was written")
+            if network is not None and check_network:
+                _check_files(path, network["folder"], network["sha256"])
             users = {user: _threshold(value) for user, value in gate["users"].items()}
-            return cls(Gate(users, _threshold(gate["shared"])), path / name / _CHECKPOINT)
+            order = manifest["gate"].get("precedence", asdict(Precedence()))
+            precedence = Precedence(bool(order["memory_first"]), int(order["trained_until"]))
+            gate = Gate(users, _threshold(gate["shared"]))
+            return cls(path, network, gate, precedence, dict(manifest["valid"]))
+
+    def save(self) -> None:
+        gate = {"network": asdict(self.gate), "precedence": asdict(self.precedence)}
+        manifest = {"format": _FORMAT, "network": self.network, "gate": gate, "valid": self.valid}
+        storage.write_record(self.path / _MANIFEST, manifest)
+
+    def without(self, user: str) -> Self:
+        """Stop the network from editing as this user."""
+        voices = {v: least for v, least in self.gate.users.items() if voice_owner(v) != user}
+        valid = {name: scores for name, scores in self.valid.items() if name != user}
+        return replace(self, gate=replace(self.gate, users=voices), valid=valid)
+
+    def with_network(self, checkpoint: Path, inventory: Inventory) -> Self:
+        """Move `checkpoint` into a folder of its own, which is used once the result is saved."""
+        checksum = _checksum(checkpoint)
+        name = f"network-{checksum[:8]}"
+        with storage.staged(self.path / name) as stage:
+            stage.mkdir()
+            inventory.save(stage)
+            checksums = {file.name: _checksum(file) for file in sorted(stage.iterdir())}
+            checkpoint.rename(stage / _CHECKPOINT)
+            storage.replace_folder(stage, self.path / name)
+        return replace(
+            self, network={"folder": name, "sha256": {_CHECKPOINT: checksum, **checksums}}
+        )
+
+    def remove_old_networks(self) -> None:
+        for old in self.path.iterdir():
+            if _NETWORK_NAME.fullmatch(old.name) and old / _CHECKPOINT != self.checkpoint:
+                shutil.rmtree(old)
 
 
 def require_writable(path: Path) -> None:
-    """Fail now, and not after training, if `path` cannot become a model folder."""
+    """Fail now, and not after the work, if `path` cannot become a model folder."""
     if storage.is_free(path):
         return
-    refusal = PepeError(f"{path}: exists and is not a model folder. Give -o another name.")
-    if not (path / _MANIFEST).exists():
-        raise refusal
-    with storage.reading(path, "the model", "Give -o another name."):
-        if "gate" not in storage.check_format(
-            storage.read_record(path / _MANIFEST), _FORMAT, str(path)
-        ):
-            raise refusal
+    if not (path / _MANIFEST).is_file():
+        raise PepeError(f"{path}: exists and is not a model folder. Give it another name.")
+    ModelFolder.open(path, check_network=False)
 
 
-def write_model(
-    path: Path, checkpoint: Path, inventory: Inventory, gate: Gate, valid: dict[str, Any]
-) -> None:
-    """Move `checkpoint` into a new or existing model folder, whose other files stay."""
-    with storage.staged(path) as stage:
-        checksum = _checksum(checkpoint)
-        name = f"network-{checksum[:8]}"
-        (stage / name).mkdir(parents=True)
-        inventory.save(stage / name)
-        checksums = {file.name: _checksum(file) for file in sorted((stage / name).iterdir())}
-        checkpoint.rename(stage / name / _CHECKPOINT)
-        manifest = {
-            "format": _FORMAT,
-            "network": {"folder": name, "sha256": {_CHECKPOINT: checksum, **checksums}},
-            "gate": {"network": asdict(gate)},
-            "valid": valid,
-        }
-        storage.write_record(stage / _MANIFEST, manifest)
-        if not (path / _MANIFEST).exists():
-            storage.replace_folder(stage, path)
-            return
-        storage.replace_folder(stage / name, path / name)
-        (stage / _MANIFEST).replace(path / _MANIFEST)
-    for old in path.iterdir():
-        if _NETWORK_NAME.fullmatch(old.name) and old.name != name:
-            shutil.rmtree(old)
+def _check_files(path: Path, name: str, checksums: dict[str, str]) -> None:
+    for file in sorted({_CHECKPOINT, *checksums}):
+        if _checksum(path / name / Path(file).name) != checksums[file]:
+            raise ValueError(f"{name}/{file} has changed since it was written")
 
 
 def _threshold(value: Any) -> float | None:

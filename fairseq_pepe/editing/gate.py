@@ -1,10 +1,12 @@
 """The gate: how sure a proposer must be, chosen on held-out post-edits."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+from fairseq_pepe.text.segments import Proposal, Segment, voice
 
 _THRESHOLDS = (0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -4.0, 4.0, 6.0, 8.0, 12.0)
 _HARM_WEIGHT = 2
@@ -29,8 +31,34 @@ class Gate:
     users: dict[str, float | None]
     shared: float | None
 
-    def threshold(self, user: str) -> float | None:
-        return self.users.get(user, self.shared)
+    @property
+    def is_ever_open(self) -> bool:
+        return any(least is not None for least in (self.shared, *self.users.values()))
+
+    def voice(self, segment: Segment) -> str | None:
+        """Name whom the network should edit as. None is a stranger."""
+        return next((name for name in (voice(segment), segment.user) if name in self.users), None)
+
+    def threshold(self, user: str | None) -> float | None:
+        return self.shared if user is None else self.users.get(user, self.shared)
+
+
+@dataclass(frozen=True)
+class Precedence:
+    """Whose edit stands where the network's and the memory's collide."""
+
+    memory_first: bool = False
+    trained_until: int = 0
+    """The memory's last row when the network was trained. Rules from later rows always win."""
+
+
+def passes(score: float, threshold: float | None) -> bool:
+    return threshold is not None and score >= threshold
+
+
+def gated(proposals: Sequence[Proposal], threshold: float | None) -> list[Proposal]:
+    doubt = "the network is less sure than held-out post-edits show that it must be"
+    return [p if passes(p.score, threshold) else replace(p, doubt=doubt) for p in proposals]
 
 
 def choose_threshold(trials: Sequence[Trial], seed: int) -> float | None:
@@ -58,11 +86,15 @@ def calibrate(
 
 
 def passing(trials: Sequence[Trial], threshold: float | None) -> list[Trial]:
-    return [trial for trial in trials if threshold is not None and trial.score >= threshold]
+    return [trial for trial in trials if passes(trial.score, threshold)]
+
+
+def worth(gains: Iterable[int]) -> int:
+    return sum(gain if gain > 0 else _HARM_WEIGHT * gain for gain in gains)
 
 
 def _worth(trials: Sequence[Trial]) -> int:
-    return sum(trial.gain if trial.gain > 0 else _HARM_WEIGHT * trial.gain for trial in trials)
+    return worth(trial.gain for trial in trials)
 
 
 def _is_clear(trials: Sequence[Trial], seed: int) -> bool:

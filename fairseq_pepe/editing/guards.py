@@ -1,16 +1,13 @@
 """Changes that are never made, however sure the proposer is."""
 
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.markup import BREAKS, find_markup
-from fairseq_pepe.text.segments import Edit, Proposal, Segment
 
 _GROUPED = r"[1-9]\d{0,2}(?P<mark>[.,'’ \u00a0\u202f\u2009])\d{3}(?:(?P=mark)\d{3})*(?!\d)"
 _NUMBER = regex.compile(
@@ -30,20 +27,8 @@ class _Fixed:
     numbers: list[str]
 
 
-def guarded(segment: Segment, proposals: Iterable[Proposal]) -> list[Proposal]:
-    """Keep each proposal that is safe together with those kept before it."""
-    kept: list[Proposal] = []
-    edits: list[Edit] = []
-    for proposal in proposals:
-        edited = splice(segment.mt, [*edits, *proposal.edits])
-        if objection(segment.src, segment.mt, edited) is None:
-            kept.append(proposal)
-            edits += proposal.edits
-    return kept
-
-
-def objection(src: str, mt: str, edited: str) -> str | None:
-    """Say what harm turning `mt` into `edited` would do, if any."""
+def objection(src: str, mt: str, edited: str, *, numbers: bool = False) -> str | None:
+    """Say what harm turning `mt` into `edited` would do, if any. `numbers` lets those change."""
     if not edited.strip() or (_has_words(mt) and not _has_words(edited)):
         return "it empties the segment"
     if edited.count("\ufffd") > mt.count("\ufffd"):
@@ -53,8 +38,10 @@ def objection(src: str, mt: str, edited: str) -> str | None:
         return "it changes a line break"
     if after.markup != before.markup and not (after.markup and after.markup == wanted.markup):
         return "it changes a tag, placeholder or address"
-    if after.numbers != before.numbers and not _is_towards(
-        wanted.numbers, before.numbers, after.numbers
+    if (
+        not numbers
+        and after.numbers != before.numbers
+        and not _is_towards(wanted.numbers, before.numbers, after.numbers)
     ):
         return "it changes a number"
     return None

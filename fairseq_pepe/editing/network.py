@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fairseq_pepe.search.greedy import greedy_search
-from fairseq_pepe.search.sources import MARKERS, SHARED_USER, Source
+from fairseq_pepe.search.sources import MARKERS, Source
 from fairseq_pepe.text.chunks import Place, split_segment
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.markup import unprotect
@@ -21,14 +21,14 @@ class NetworkProposer:
         self.inventory = self._runtime.inventory
 
     def propose(
-        self, segments: Sequence[Segment], *, personal: bool = True
+        self, segments: Sequence[Segment], voices: Sequence[str | None]
     ) -> list[list[Proposal]]:
-        """Return each segment's proposals in order: at most one for each of its chunks."""
+        """Edit each segment as its voice would. It gets at most one proposal for each chunk."""
         tokeniser, window = self.inventory.tokeniser, self.inventory.window
         owners: list[tuple[int, Place]] = []
         sources = []
         for index, segment in enumerate(segments):
-            user = self.inventory.user_row(segment.user) if personal else SHARED_USER
+            user = self.inventory.user_row(voices[index])
             for chunk in split_segment(tokeniser, window, segment.src, segment.mt):
                 owners.append((index, chunk.place))
                 sources.append(Source(user, chunk.src, chunk.mt))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import tsv
-from fairseq_pepe.text.segments import DEFAULT_USER, MAX_CHARACTERS, Segment, Triplet
+from fairseq_pepe.text.segments import DEFAULT_USER, MAX_CHARACTERS, NO_PROJECT, Segment, Triplet
 
 SPLITS = ("train", "valid", "test")
 _MEANINGS = {
@@ -15,6 +15,7 @@ _MEANINGS = {
     "pe": "the post-edit",
     "ape": "the automatic post-edit",
     "user": "the user",
+    "project": "the project",
     "split": "the split",
 }
 
@@ -38,13 +39,24 @@ class Row:
             )
         return text
 
-    def segment(self, user: str = DEFAULT_USER) -> Segment:
-        """Read the row without its post-edit. `user` fills in where it names none."""
-        return Segment(self.text("user").strip() or user.strip(), self.text("src"), self.text("mt"))
+    def segment(self, user: str = DEFAULT_USER, project: str = NO_PROJECT) -> Segment:
+        """Read the row without its post-edit. `user` and `project` fill in where it names none."""
+        user, project = (
+            self.text(c).strip() or d.strip() for c, d in (("user", user), ("project", project))
+        )
+        return Segment(user, self.text("src"), self.text("mt"), project=project)
 
-    def triplet(self, user: str = DEFAULT_USER) -> Triplet:
-        segment = self.segment(user)
-        return Triplet(segment.user, segment.src, segment.mt, self.text("pe"))
+    def triplet(self, user: str = DEFAULT_USER, project: str = NO_PROJECT) -> Triplet:
+        s = self.segment(user, project)
+        return Triplet(s.user, s.src, s.mt, self.text("pe"), project=s.project)
+
+    def with_cell(self, column: str, text: str) -> "Row":
+        others = [
+            (name, cell)
+            for name, cell in zip(self.header, self.cells, strict=True)
+            if _name(name) != column
+        ]
+        return Row(self.place, *zip(*others, (column, text), strict=True))
 
     def split(self) -> str | None:
         split = self.text("split").strip().lower()
@@ -73,8 +85,8 @@ def read_rows(paths: Iterable[Path], required: Sequence[str]) -> Iterator[Row]:
             raise PepeError(f"{path}: there are no rows below the header. Add some.")
 
 
-def format_with_ape(rows: Sequence[Row], texts: Sequence[str]) -> str:
-    """Write rows back whole, with `texts` as `ape`. Several files' columns are merged by name."""
+def format_with(rows: Sequence[Row], **added: Sequence[str]) -> str:
+    """Write rows back whole, with columns added or replaced. Files' columns are merged by name."""
     columns: dict[tuple[str, int], str] = {}
     keys: dict[tuple[str, ...], list[tuple[str, int]]] = {}
     for header in dict.fromkeys(tuple(row.header) for row in rows):
@@ -82,10 +94,12 @@ def format_with_ape(rows: Sequence[Row], texts: Sequence[str]) -> str:
         keys[header] = [(name, names[:position].count(name)) for position, name in enumerate(names)]
         for key, cell in zip(keys[header], header, strict=True):
             columns.setdefault(key, cell)
-    columns.setdefault(("ape", 0), "ape")
+    for name in added:
+        columns.setdefault((name, 0), name)
     lines = [list(columns.values())]
-    for row, text in zip(rows, texts, strict=True):
-        cells = dict(zip(keys[tuple(row.header)], row.cells, strict=True)) | {("ape", 0): text}
+    for row, *texts in zip(rows, *added.values(), strict=True):
+        cells = dict(zip(keys[tuple(row.header)], row.cells, strict=True))
+        cells |= {(name, 0): text for name, text in zip(added, texts, strict=True)}
         lines.append([cells.get(key, "") for key in columns])
     return tsv.format_lines(lines)
 

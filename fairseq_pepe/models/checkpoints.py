@@ -20,6 +20,17 @@ def inventory_in(state: dict[str, Any], place: str) -> Inventory:
     return Inventory.from_record(state["inventory"], Tokeniser.parse(state["tokeniser"]), place)
 
 
+def architecture(path: Path) -> list[str]:
+    """Return the flags with which fairseq-train builds a network of this checkpoint's shape."""
+    flags = torch.load(path, map_location="cpu", weights_only=True, mmap=True)["cfg"]["model"]
+    return [
+        f"--arch={flags['_name']}",
+        f"--encoder-layers={flags['encoder_layers']}",
+        f"--decoder-layers={flags['decoder_layers']}",
+        *["--untie-self-attention"] * flags["untie_self_attention"],
+    ]
+
+
 def load_network(path: Path) -> Network:
     """Load for decoding. Nothing but the architecture's own flags is taken from the config."""
     try:

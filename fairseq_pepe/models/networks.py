@@ -14,6 +14,7 @@ from fairseq_pepe.models.decoder import Decoder
 from fairseq_pepe.models.encoder import DualSourceEncoder
 from fairseq_pepe.models.paper_decoder import PaperDecoder
 from fairseq_pepe.models.pretrained import initialise
+from fairseq_pepe.models.users import UserTable
 
 _EXTRA_STATE = "_extra_state"
 
@@ -38,6 +39,12 @@ class Network(FairseqEncoderDecoderModel):
 
     def start_from_backbone(self) -> None:
         initialise(self.encoder, self.decoder, load_pretrained(self.inventory.backbone.name))
+
+    def train_only_users(self) -> None:
+        self.requires_grad_(False)
+        for module in self.modules():
+            if isinstance(module, UserTable):
+                module.requires_grad_(True)
 
     def forward(
         self, src_tokens: Tensor, prev_output_tokens: Tensor, for_loss: bool = False, **_: object

@@ -46,6 +46,9 @@ class PersonalApeConfig(FairseqDataclass):
     finish_on_interrupt: bool = field(
         default=False, metadata={"help": "on Ctrl-C, validate and save before stopping"}
     )
+    only_users: bool = field(
+        default=False, metadata={"help": "train the users' own tables, and no shared weight"}
+    )
     rebuild_batches: bool = field(default=False, metadata={"help": "draw new batches each epoch"})
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
 
@@ -97,6 +100,8 @@ class PersonalApeTask(FairseqTask):
         if not from_checkpoint:
             if not compat.will_load_checkpoint(self.cfg):
                 network.start_from_backbone()
+            if self.cfg.only_users:
+                network.train_only_users()
             if self.cfg.finish_on_interrupt:
                 compat.finish_on_interrupt(self.cfg)
         return network

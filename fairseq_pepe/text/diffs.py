@@ -9,9 +9,9 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from fairseq_pepe.text.segments import Edit
 
 # Scripts written without spaces break lines anywhere (ID, CJ) or by dictionary (SA).
-_UNSPACED = r"\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=SA}"
-_WORD = regex.compile(rf"(?=[{_UNSPACED}])\X|[^\s{_UNSPACED}]+")
-_UNIT = regex.compile(rf"(?:(?=\w)(?![{_UNSPACED}])\X)+|\X")
+UNSPACED = r"\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=SA}"
+_WORD = regex.compile(rf"(?=[{UNSPACED}])\X|[^\s{UNSPACED}]+")
+_UNIT = regex.compile(rf"(?:(?=\w)(?![{UNSPACED}])\X)+|\X")
 
 
 def differences(

@@ -3,6 +3,7 @@
 A network sees each as one private-use character, its stand-in, so it cannot edit inside one.
 """
 
+import re
 from collections.abc import Sequence
 
 import regex
@@ -35,6 +36,8 @@ _MARKUP = regex.compile(
         ]
     )
 )
+# All markup has one of these. Most text has none, and this is 30 times quicker to tell.
+_HINT = re.compile(rf"[<{{%$\[&`\\/@{BREAKS}♪♫\uFFFC{_STAND_INS}]|(?i:www\.|mailto:)")
 _STAND_IN = regex.compile(f"[{_STAND_INS}]")
 
 
@@ -43,11 +46,11 @@ def stand_in(index: int) -> str:
 
 
 def find_markup(text: str) -> list[str]:
-    return _MARKUP.findall(text)
+    return [text[start:end] for start, end in markup_spans(text)]
 
 
 def markup_spans(text: str) -> list[tuple[int, int]]:
-    return [match.span() for match in _MARKUP.finditer(text)]
+    return [match.span() for match in _MARKUP.finditer(text)] if _HINT.search(text) else []
 
 
 def protect(text: str, markup: list[str]) -> str:

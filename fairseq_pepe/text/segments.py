@@ -1,9 +1,13 @@
 """The values that every layer passes on."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, field
 
 DEFAULT_USER = ""
 """The ordinary user to whom rows that name nobody belong."""
+
+NO_PROJECT = ""
+_IN_PROJECT = "\x1e"
 
 MAX_CHARACTERS = 100_000
 """The longest src, mt or pe that is accepted."""
@@ -14,6 +18,7 @@ class Segment:
     user: str
     src: str
     mt: str
+    project: str = field(default=NO_PROJECT, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -36,11 +41,45 @@ class Edit:
 
 @dataclass(frozen=True)
 class Proposal:
-    """Edits that stand or fall together. `score` is log p(edited) - log p(mt)."""
+    """Edits that stand or fall together. `score` is the log-odds of the edited text against mt."""
 
     edits: tuple[Edit, ...]
     score: float
     origin: str
+    reason: str = ""
+    examples: tuple[int, ...] = ()
+    """The stored post-edits behind it, by their numbers in the memory, the newest first."""
+    may_change_numbers: bool = False
+    doubt: str = ""
+    """Why its own proposer would not make it."""
+    is_blocked: bool = False
+    is_retired: bool = False
+
+
+@dataclass(frozen=True)
+class Term:
+    """`src` must be translated as `pe`, and not as any of `mt`. With no user it binds everyone."""
+
+    user: str | None
+    project: str
+    src: str
+    pe: str
+    mt: tuple[str, ...] = ()
+
+
+def voice(segment: Segment) -> str:
+    """Name a user in a project, whom the network takes for a user of their own."""
+    return f"{segment.user}{_IN_PROJECT}{segment.project}" if segment.project else segment.user
+
+
+def voice_owner(name: str) -> str:
+    return name.partition(_IN_PROJECT)[0]
+
+
+def source_key(segment: Segment) -> bytes:
+    """Group rows that translate one sentence, in an order unrelated to the file's."""
+    words = (segment.src.strip() or segment.mt).casefold().split()
+    return hashlib.blake2b(" ".join(words).encode(errors="surrogatepass"), digest_size=8).digest()
 
 
 def user_label(user: str) -> str:

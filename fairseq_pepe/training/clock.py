@@ -14,7 +14,7 @@ class Clock:
         self.budget = 60 * minutes
         self.interrupted = False
         self.on_interrupt: Callable[[], None] = lambda: None
-        self._start = time.monotonic()
+        self._start, self._reserved = time.monotonic(), 0.0
 
     @contextmanager
     def catching_ctrl_c(self) -> Iterator[None]:
@@ -32,12 +32,16 @@ class Clock:
         finally:
             signal.signal(signal.SIGINT, previous)
 
+    def reserve(self, seconds: float) -> None:
+        """Keep some time back for the end."""
+        self._reserved += seconds
+
     @property
     def left(self) -> float:
-        return self.budget - (time.monotonic() - self._start)
+        return self.budget - self._reserved - (time.monotonic() - self._start)
 
     def __str__(self) -> str:
         spent, budget = (
-            divmod(round(seconds), 60) for seconds in (self.budget - self.left, self.budget)
+            divmod(round(seconds), 60) for seconds in (time.monotonic() - self._start, self.budget)
         )
         return "[{}:{:02} of {}:{:02}]".format(*spent, *budget)

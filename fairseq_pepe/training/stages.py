@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fairseq_pepe.corpus.clusters import PAPER_CLUSTERS
@@ -11,7 +11,7 @@ from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.prepare import add_clusters
 from fairseq_pepe.corpus.split_files import SplitReader
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.text.segments import DEFAULT_USER
+from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT, Triplet
 from fairseq_pepe.training.clock import Clock
 from fairseq_pepe.training.fairseq_run import Run, run_fairseq
 
@@ -25,6 +25,14 @@ _MOST_EPOCHS, _LEAST_UPDATES = 12, 300
 _START_UP, _WIND_DOWN = 12, 25
 # The adversary's run, as a share of the first one's updates, and the seconds that allow for it.
 _ADVERSARY_SHARE, _LEAST_ADVERSARY_BUDGET = 0.15, 600
+_PLENTY_PER_MINUTE = 30_000
+"""Characters of src and mt. With more, a laptop gets through its rows only a few times."""
+# Then a smaller network that reads more rows wins, and valid loss is the steadier guide.
+_FOR_PLENTY = (
+    *("--encoder-layers=3", "--decoder-layers=1", "--dropout=0", "--copy-noise=0.1"),
+    *("--best-checkpoint-metric=loss", "--save-interval-updates=800"),
+)
+_USER_RATE, _USER_SHARE_OF_TIME = 4e-4, 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,16 +42,26 @@ class Options:
     backbone: str = DEFAULT_BACKBONE
     seed: int = 1
     user: str = DEFAULT_USER
+    project: str = NO_PROJECT
     fairseq_flags: Sequence[str] = ()
 
 
-def run_stages(data: Path, inventory: Inventory, options: Options, clock: Clock) -> Path:
+def is_plentiful(rows: Sequence[Triplet], minutes: float) -> bool:
+    """Say whether time will run out before the rows do, so that nothing can be overfitted."""
+    return sum(len(row.src) + len(row.mt) for row in rows) > _PLENTY_PER_MINUTE * minutes
+
+
+def run_stages(
+    data: Path, inventory: Inventory, options: Options, clock: Clock, plentiful: bool = False
+) -> Path:
     """Train beside `data`, and return the best checkpoint."""
     asks_for_adversary = any(
         flag.startswith("--adversary-weight") for flag in options.fairseq_flags
     )
     if asks_for_adversary:
         add_clusters(data, inventory, PAPER_CLUSTERS, options.seed)
+    if plentiful and options.arch == "pepe":
+        options = replace(options, fairseq_flags=[*_FOR_PLENTY, *options.fairseq_flags])
     seconds = max(clock.left - _START_UP - _WIND_DOWN, clock.left / 2, 1)
     updates = max(_MOST_EPOCHS * len(SplitReader(data, "train")) // _BATCH_ROWS, _LEAST_UPDATES)
     flags = _flags(options, LEARNING_RATES[options.arch], updates)
@@ -57,6 +75,29 @@ def run_stages(data: Path, inventory: Inventory, options: Options, clock: Clock)
             run = _try_adversary(run, data, inventory, options, clock)
         except PepeError as error:
             logger.warning("Warning: %s Going on without the adversary.", error)
+    return run.checkpoint
+
+
+def run_for_users(data: Path, checkpoint: Path, options: Options, clock: Clock) -> Path:
+    """Train the tables of the users in `data`, and nothing else."""
+    from fairseq_pepe.models.checkpoints import architecture  # Imports torch and fairseq.
+
+    updates = max(_MOST_EPOCHS * len(SplitReader(data, "train")) // _BATCH_ROWS, _LEAST_UPDATES)
+    flags = [
+        *_flags(options, _USER_RATE, updates),
+        *architecture(checkpoint),
+        *(
+            "--only-users",
+            "--adversary-weight=0",
+            "--dropout=0",
+            f"--save-interval-updates={updates}",
+        ),
+        f"--stop-time-hours={_USER_SHARE_OF_TIME * clock.budget / 3600:.8f}",
+        f"--finetune-from-model={checkpoint}",
+    ]
+    run = run_fairseq(data, data.with_name("users"), [*flags, *options.fairseq_flags], clock)
+    if not run.checkpoint.exists():
+        raise KeyboardInterrupt
     return run.checkpoint
 
 

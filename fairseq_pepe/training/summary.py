@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fairseq_pepe.metrics.scores import corpus_ter, exact_share, is_slow_for_ter
 from fairseq_pepe.text.diffs import word_distance
-from fairseq_pepe.text.segments import user_label
+from fairseq_pepe.text.segments import user_label, voice_owner
 from fairseq_pepe.training.calibration import Calibration
 
 
@@ -45,14 +45,15 @@ def user_gains(calibration: Calibration) -> dict[str, Gain]:
 def describe(calibration: Calibration, gains: dict[str, Gain]) -> str:
     gate = calibration.gate
     is_on = any(threshold is not None for threshold in gate.users.values())
-    lines = [_verdict(calibration, is_on)]
-    for user in sorted({*gate.users, *gains}):
+    lines = [_verdict(calibration, is_on), "With the memory (lower TER means less to correct):"]
+    harmed = {voice_owner(voice) for voice, least in gate.users.items() if least is None}
+    for user in sorted({*map(voice_owner, gate.users), *gains}):
         line = _describe_gain(gains[user]) if user in gains else "no valid rows to measure."
-        if is_on and user in gate.users and gate.users[user] is None:
+        if is_on and user in harmed:
             line += " The network is off for this user, whose rows it made worse."
         lines.append(f"  {user_label(user)}: {line}")
-    strangers = "their MT back unchanged" if gate.shared is None else "the shared edits"
-    return "\n".join([*lines, f"Other users get {strangers}."])
+    strangers = "nothing" if gate.shared is None else "the shared edits"
+    return "\n".join([*lines, f"Other users get {strangers} from the network."])
 
 
 def _valid_rows(count: int) -> str:
@@ -62,7 +63,7 @@ def _valid_rows(count: int) -> str:
 def _verdict(calibration: Calibration, is_on: bool) -> str:
     trials, rows = calibration.trials, _valid_rows(len(calibration.rows))
     if is_on:
-        return f"The network is on: it clearly helped on {rows}. Lower TER means less to correct."
+        return f"The network is on: it clearly helped on {rows}."
     helped, harmed = sum(t.gain > 0 for t in trials), sum(t.gain < 0 for t in trials)
     cause = (
         f"{helped} of its {len(trials)} proposals helped and {harmed} did harm: no clear gain"
@@ -70,7 +71,7 @@ def _verdict(calibration: Calibration, is_on: bool) -> str:
         else "it proposed no safe change"
     )
     return (
-        f"The network is off, so MT comes back unchanged. On {rows}, {cause}. "
+        f"The network is off, so only the memory edits. On {rows}, {cause}. "
         "More post-edits, or more --minutes, may change that."
     )
 

@@ -1,83 +1,117 @@
 """`pepe train`: prepare, train, calibrate, and write the model folder."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, astuple
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from fairseq_pepe import storage
-from fairseq_pepe.corpus.augment import mirror_rows
 from fairseq_pepe.corpus.backbone import describe_backbone, load_pretrained
 from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.corpus.prepare import write_splits
-from fairseq_pepe.corpus.splits import assign_splits, require_training_rows, source_key
-from fairseq_pepe.editing import folder
+from fairseq_pepe.editing.folder import ModelFolder, require_writable
+from fairseq_pepe.editing.gate import Gate, Precedence
 from fairseq_pepe.editing.network import NetworkProposer
-from fairseq_pepe.formats.table import Row, read_rows
-from fairseq_pepe.metrics.scores import is_slow_for_ter
-from fairseq_pepe.text.segments import DEFAULT_USER, Triplet
-from fairseq_pepe.training import summary
-from fairseq_pepe.training.calibration import calibrate_network
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.memory import learning, scopes
+from fairseq_pepe.memory.memory import Memory
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.text.segments import voice
+from fairseq_pepe.training import data, stages, summary
+from fairseq_pepe.training.calibration import calibrate_network, try_memory
 from fairseq_pepe.training.clock import Clock
-from fairseq_pepe.training.stages import Options, run_stages
+from fairseq_pepe.training.stages import Options
 
 logger = logging.getLogger(__name__)
-
-_MOST_CALIBRATION_ROWS = 2000
 
 
 def train(files: Sequence[Path], model: Path, options: Options) -> str:
     """Write a model folder, and return in words what each user gained."""
-    folder.require_writable(model)
-    rows, valid = _read(files, options.user)
+    require_writable(model)
+    rows = data.read(files, options)
     with storage.staged(model) as work:
-        (work / "data").mkdir(parents=True)
         logger.info("Loading %s.", options.backbone)
         backbone, tokeniser = describe_backbone(options.backbone)
         load_pretrained(backbone.name)  # The download is not training time, and may fail.
         clock = Clock(options.minutes)
-        logger.info("Training on %d rows, with %d held out as valid rows.", len(rows), len(valid))
+        counts = len(rows.train), len(rows.valid)
+        logger.info("Training on %d rows, with %d held out as valid rows.", *counts)
+        start = time.monotonic()
+        advice = try_memory(rows.train, rows.valid)
+        clock.reserve(time.monotonic() - start)  # Storing the rows will take as long again.
+        plentiful = stages.is_plentiful(rows.train, options.minutes)
         like = Inventory(backbone=backbone, tokeniser=tokeniser)
-        inventory = write_splits(work / "data", _labelled(rows, valid, options), like, DEFAULT_USER)
+        watched = round(min(50 + 8 * options.minutes, 500))
+        inventory = data.prepare(work / "data", rows, like, mirror=not plentiful, watched=watched)
         with clock.catching_ctrl_c():
-            checkpoint = run_stages(work / "data", inventory, options, clock)
+            checkpoint = stages.run_stages(work / "data", inventory, options, clock, plentiful)
             logger.info("%s  Trying the network on the valid rows.", clock)
             network = NetworkProposer(checkpoint)
+            # What was learned in one project must not reach another as the shared behaviour.
+            for_strangers = not any(row.project for row in rows.train)
             calibration = calibrate_network(
-                network, valid[:_MOST_CALIBRATION_ROWS], clock, options.seed
+                network, rows.valid, advice, clock, options.seed, for_strangers=for_strangers
             )
             gains = summary.user_gains(calibration)
-            scores = {user: asdict(gain) for user, gain in gains.items()}
-            folder.write_model(model, checkpoint, network.inventory, calibration.gate, scores)
+            folder = ModelFolder.open(model, create=True, check_network=False)
+            folder = replace(
+                folder.with_network(checkpoint, network.inventory),
+                gate=calibration.gate,
+                precedence=Precedence(
+                    calibration.memory_first, _remember(folder, rows, share=True)
+                ),
+                valid={user: asdict(gain) for user, gain in gains.items()},
+            )
+            folder.save()
+            folder.remove_old_networks()
     return summary.describe(calibration, gains)
 
 
-def _read(files: Sequence[Path], user: str) -> tuple[list[Triplet], list[Triplet]]:
-    """Return the distinct train rows, and the valid rows shuffled by source."""
-    rows = list(read_rows(files, ("src", "mt", "pe")))
-    splits = assign_splits(rows)
-    require_training_rows(splits, ", ".join(map(str, files)))
-    train_rows, valid = (
-        list(
-            dict.fromkeys(
-                row.triplet(user) for row, split in zip(rows, splits, strict=True) if split == name
-            )
+def add_users(files: Sequence[Path], base: Path, model: Path, options: Options) -> str:
+    """Train only the given users' own parameters, so that nobody else's output changes."""
+    clock, old = Clock(options.minutes), ModelFolder.open(base)
+    if old.checkpoint is None:
+        raise PepeError(f"{base}: it has no network to add to. Leave out --from.")
+    is_copy = base.resolve() != model.resolve()
+    if is_copy and not storage.is_free(model):
+        raise PepeError(f"{model}: exists, and is not the --from folder. Give -o another name.")
+    rows = data.read(files, options)
+    with storage.staged(model) as work, clock.catching_ctrl_c():
+        like = Inventory.load(old.checkpoint.parent)
+        users = data.prepare(work / "data", rows, like, mirror=True, watched=16).users
+        # New output pieces or a wider window would change what the network writes for everyone.
+        replace(like, users=users, clusters=0).save(work / "data")
+        checkpoint = stages.run_for_users(work / "data", old.checkpoint, options, clock)
+        network = NetworkProposer(checkpoint)
+        advice = try_memory(rows.train, rows.valid)
+        found = calibrate_network(
+            network, rows.valid, advice, clock, options.seed, for_strangers=False
         )
-        for name in ("train", "valid")
-    )
-    return train_rows, sorted(valid, key=source_key)
+        voices = {voice(row): found.gate.users.get(voice(row)) for row in rows.train}
+        found = replace(found, gate=Gate(voices, old.gate.shared))
+        gains = summary.user_gains(found)
+        folder = ModelFolder.open(model, create=True, check_network=False)
+        if is_copy:
+            with closing(Store.open(old.memory)) as store:
+                store.copy(folder.memory).close()
+        _remember(folder, rows, share=False)
+        folder = replace(
+            folder.with_network(checkpoint, network.inventory),
+            gate=Gate(old.gate.users | voices, old.gate.shared),
+            precedence=old.precedence,
+            valid=old.valid | {user: asdict(gain) for user, gain in gains.items()},
+        )
+        folder.save()
+        folder.remove_old_networks()
+    return summary.describe(found, gains)
 
 
-def _labelled(
-    rows: list[Triplet], valid: list[Triplet], options: Options
-) -> Iterator[tuple[str, Row]]:
-    """Yield the rows to train on, and as many valid rows as are quick to watch."""
-    watched = [row for row in valid if not is_slow_for_ter(row.mt, row.pe)] or valid
-    splits = {
-        "train": rows + mirror_rows(rows),
-        "valid": watched[: round(min(50 + 8 * options.minutes, 500))],
-    }
-    for split, triplets in splits.items():
-        for triplet in triplets:
-            place = f'The row with the source "{triplet.src[:40]}"'
-            yield split, Row(place, ("user", "src", "mt", "pe"), astuple(triplet))
+def _remember(folder: ModelFolder, rows: data.Rows, *, share: bool) -> int:
+    """Store the rows in the memory, and return the number of its last."""
+    with closing(Store.open(folder.memory)) as store:
+        learning.learn(store, rows.corrections, rows.name)
+        if share:
+            with store.writing() as db:
+                scopes.share(db)
+        return Memory(store).last_number()

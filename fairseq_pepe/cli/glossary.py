@@ -1,0 +1,49 @@
+"""Import fixed terms from a table or TBX, or list them."""
+
+import argparse
+from pathlib import Path
+
+from fairseq_pepe.cli import common
+from fairseq_pepe.formats import tsv
+from fairseq_pepe.formats.terms import read_terms
+from fairseq_pepe.memory import glossary
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "MODEL is created if it is absent. With no FILE, its terms are listed."
+    common.add_model(parser)
+    parser.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="TBX, or a TSV with the columns src, pe and, optionally, mt: the words to replace",
+    )
+    parser.add_argument("--user", metavar="ID", help="whose terms they are (default: everyone's)")
+    common.add_project(parser)
+    parser.add_argument(
+        "--languages", nargs=2, metavar=("SOURCE", "TARGET"), help="the pair to take from TBX"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    user, project = arguments.user and arguments.user.strip(), arguments.project.strip()
+    if not arguments.files:
+        with common.open_memory(arguments.model) as store, store.reading() as db:
+            lines = [
+                (term.user or "", term.project, term.src, term.pe, "|".join(term.mt))
+                for term in glossary.list_terms(db)
+                if (user is None or term.user in (None, user))
+                and (not project or term.project in ("", project))
+            ]
+        print(tsv.format_lines([("user", "project", "src", "pe", "mt"), *lines]), end="")
+        return
+    terms = [
+        t for path in arguments.files for t in read_terms(path, user, project, arguments.languages)
+    ]
+    with common.open_memory(arguments.model, create=True) as store:
+        count, number = glossary.add_terms(store, terms, ", ".join(map(str, arguments.files)))
+    if count:
+        print(f"Added {common.counted(count, 'term')}, as import {number}.")
+    else:
+        print(f"Nothing new in {common.counted(len(terms), 'term')}.")

@@ -1,0 +1,154 @@
+"""List, show, export or forget users, block a rule, or undo an import."""
+
+import argparse
+from collections.abc import Callable
+
+from fairseq_pepe.cli import common
+from fairseq_pepe.cli.common import counted
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.editing.editor import did_you_mean
+from fairseq_pepe.editing.folder import ModelFolder
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats import tsv
+from fairseq_pepe.memory import learning, people, scopes
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.text.segments import user_label, voice_owner
+
+_Action = Callable[[argparse.Namespace, Store], None]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = 'With no action, it lists users and imports. The default user\'s ID is "".'
+    common.add_model(parser)
+    parser.set_defaults(action=_list)
+    actions = parser.add_subparsers(metavar="ACTION")
+
+    def add(name: str, action: _Action, *names: str) -> argparse.ArgumentParser:
+        text = action.__doc__
+        command = actions.add_parser(name, help=text, description=text, allow_abbrev=False)
+        command.set_defaults(action=action)
+        for argument in names:
+            command.add_argument(argument.lower(), metavar=argument, type=str.strip)
+        return command
+
+    show = add("show", _show, "ID")
+    show.add_argument("--project", default="", metavar="ID", help="show this project's rules")
+    show.add_argument("--rules", type=common.count, default=30, metavar="N", help="default: 30")
+    common.add_output(add("export", _export, "ID"))
+    add("forget", _forget, "ID")
+    add("block", _block, "ID", "RULE")
+    add("unblock", _unblock, "ID", "RULE")
+    add("undo", _undo).add_argument("number", type=common.count, metavar="IMPORT")
+    add("share", _share)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with common.open_memory(arguments.model) as store:
+        arguments.action(arguments, store)
+
+
+def _folder(arguments: argparse.Namespace) -> ModelFolder:
+    return ModelFolder.open(arguments.model, check_network=False)
+
+
+def _require_user(arguments: argparse.Namespace, store: Store) -> None:
+    with store.reading() as db:
+        known = [*people.list_users(db), *map(voice_owner, _folder(arguments).gate.users)]
+        if arguments.id not in known and not people.has_traces(db, arguments.id):
+            hint = did_you_mean(arguments.id, known) or " List them with pepe users MODEL."
+            raise PepeError(f'{arguments.model}: there is no user "{arguments.id}".{hint}')
+
+
+def _list(arguments: argparse.Namespace, store: Store) -> None:
+    gate = _folder(arguments).gate
+    with store.reading() as db:
+        counts, imports = people.count_rows(db), people.list_imports(db)
+        users = dict.fromkeys(sorted([*people.list_users(db), *map(voice_owner, gate.users)]), 0)
+    projects: dict[str, list[str]] = {}
+    for user, project, rows in counts:
+        users[user] += rows
+        projects.setdefault(user, []).extend([project] if project else [])
+    is_on = {voice_owner(voice) for voice, least in gate.users.items() if least is not None}
+    width = max(map(len, ["user", *map(user_label, users)]))
+    print(f"{'user':{width}}  post-edits  network  projects")
+    for user, rows in users.items():
+        network, named = "on" if user in is_on else "off", ", ".join(projects.get(user, []))
+        print(f"{user_label(user):{width}}  {rows:10,}  {network:7}  {named}".rstrip())
+    if imports:
+        print(f"\nimport  {'time':19}  {'rows':>8}  files")
+    for number, time, name, rows in imports:
+        print(f"{number:6}  {time}  {rows:8,}  {name}".rstrip())
+
+
+def _show(arguments: argparse.Namespace, store: Store) -> None:
+    """List a user's rules, the best first."""
+    _require_user(arguments, store)
+    with store.reading() as db:
+        records = people.list_rules(db, arguments.id, arguments.project.strip())
+        blocked = people.blocked(db, arguments.id)
+        counts = [count for count in people.count_rows(db) if count[0] == arguments.id]
+    for _, project, rows in counts:
+        place = f' in the project "{project}" (see --project)' if project else ""
+        print(f"{user_label(arguments.id)}: {counted(rows, 'post-edit')}{place}.")
+    records = [record for record in records if record.rule.name not in blocked]
+    if records:
+        print("\nrule      taken  chances  rewrite")
+    for rule, took, met, is_retired in records[: arguments.rules]:
+        print(f"{rule.name}  {took:5}  {met:7}  {rule}{'  (not taken lately)' * is_retired}")
+    if len(records) > arguments.rules:
+        print(f"{len(records) - arguments.rules:,} more. Raise --rules to see them.")
+    for name, label in blocked.items():
+        if label:
+            print(f"{name}  {'blocked':>14}  {label}")
+
+
+def _export(arguments: argparse.Namespace, store: Store) -> None:
+    """Write a user's post-edits as a table that learn and train read."""
+    _require_user(arguments, store)
+    with store.reading() as db:
+        rows = [(t.user, t.project, t.src, t.mt, t.pe) for t in people.export(db, arguments.id)]
+    lines = [("user", "project", "src", "mt", "pe"), *rows]
+    common.write_output(tsv.format_lines(lines), arguments.output)
+
+
+def _forget(arguments: argparse.Namespace, store: Store) -> None:
+    """Erase a user's post-edits, terms and offers."""
+    _require_user(arguments, store)
+    folder = _folder(arguments)
+    folder.without(arguments.id).save()
+    rows = people.forget(store, arguments.id)
+    print(f"Forgot {user_label(arguments.id)} and {counted(rows, 'post-edit')}.")
+    trained = Inventory.load(folder.checkpoint.parent).users if folder.checkpoint else ()
+    if arguments.id not in map(voice_owner, trained):
+        print("No network in this folder was trained on them.")
+        return
+    print(
+        "The network no longer edits as this user. But it was trained on their rows, so it still "
+        "holds their name, and its weights and output pieces may reflect their text. To be rid of "
+        f"that, export each other user and run: pepe train FILE... -o {arguments.model}"
+    )
+
+
+def _block(arguments: argparse.Namespace, store: Store) -> None:
+    """Never use a rule for this user. show and edit --explain give its name."""
+    rule = people.block(store, arguments.id, arguments.rule)
+    print(f"Blocked {rule} for {user_label(arguments.id)}.")
+
+
+def _unblock(arguments: argparse.Namespace, store: Store) -> None:
+    """Allow a blocked rule again."""
+    people.unblock(store, arguments.id, arguments.rule)
+    print(f"Unblocked {arguments.rule} for {user_label(arguments.id)}.")
+
+
+def _undo(arguments: argparse.Namespace, store: Store) -> None:
+    """Take back one import, and restore what it replaced."""
+    rows = learning.undo_import(store, arguments.number)
+    print(f"Undid import {arguments.number}, of {counted(rows, 'row')}.")
+
+
+def _share(_: argparse.Namespace, store: Store) -> None:
+    """Count the team's rules anew from everyone's post-edits outside projects."""
+    with store.writing() as db:
+        users = scopes.share(db)
+    print(f"The team's rules now come from {users} users." if users else "A team needs two users.")

@@ -1,0 +1,87 @@
+"""Taking or dropping each of a segment's proposals, whole."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from fairseq_pepe.editing.gate import Precedence
+from fairseq_pepe.editing.guards import objection
+from fairseq_pepe.memory.memory import Advice
+from fairseq_pepe.text.diffs import splice
+from fairseq_pepe.text.segments import Edit, Proposal, Segment
+
+
+@dataclass(frozen=True)
+class Decision:
+    text: str
+    made: list[tuple[Edit, Proposal]]
+    """In the order of mt."""
+    declined: list[Proposal]
+    """Each with its doubt."""
+
+
+def decide(
+    segment: Segment, advice: Advice, network: Sequence[Proposal], precedence: Precedence
+) -> Decision:
+    """Ask the glossary, then the newest corrections, the network and the memory, and the team."""
+    if recalled := advice.recalled:
+        made = [(edit, recalled) for edit in recalled.edits]
+        return Decision(splice(segment.mt, recalled.edits), made, [])
+
+    def is_news(proposal: Proposal) -> bool:
+        return bool(proposal.examples) and proposal.examples[0] > precedence.trained_until
+
+    forbidden = {
+        edit: proposal.doubt
+        for proposal in (*advice.own, *advice.team)
+        if proposal.is_blocked or (proposal.is_retired and is_news(proposal))
+        for edit in proposal.edits
+    }
+    early = [p for p in advice.own if precedence.memory_first or is_news(p)]
+    late = [p for p in advice.own if p not in early]
+    ruled = [_unless(forbidden, p) for p in (*early, *network, *late, *advice.team)]
+    return take_in_order(segment, [*advice.terms, *ruled])
+
+
+def take_in_order(segment: Segment, proposals: Iterable[Proposal]) -> Decision:
+    """Take each proposal that is safe together with those taken before it."""
+    mt, text = segment.mt, segment.mt
+    made: dict[Edit, Proposal] = {}
+    declined = []
+    for proposal in proposals:
+        edits = [edit for edit in proposal.edits if edit not in made]
+        if proposal.edits and not edits:
+            continue
+        doubt = proposal.doubt
+        if not doubt and any(_collide(mt, edit, other) for edit in edits for other in made):
+            doubt = "a surer edit takes its place"
+        if not doubt:
+            edited = splice(mt, sorted([*made, *edits], key=_place))
+            doubt = objection(segment.src, text, edited, numbers=proposal.may_change_numbers) or ""
+        if doubt:
+            declined.append(replace(proposal, doubt=doubt))
+        else:
+            made |= dict.fromkeys(edits, proposal)
+            text = edited
+    real = [(e, made[e]) for e in sorted(made, key=_place) if mt[e.start : e.end] != e.text]
+    return Decision(text, real, declined)
+
+
+def _unless(forbidden: dict[Edit, str], proposal: Proposal) -> Proposal:
+    doubts = [forbidden[edit] for edit in proposal.edits if edit in forbidden]
+    return replace(proposal, doubt=doubts[0]) if doubts and not proposal.doubt else proposal
+
+
+def _place(edit: Edit) -> tuple[int, int]:
+    return edit.start, edit.end
+
+
+def _collide(mt: str, one: Edit, other: Edit) -> bool:
+    """Say whether two edits overlap, or one inserts or deletes right beside the other."""
+    first, second = sorted((one, other), key=_place)
+    if second.start < first.end:
+        return True
+    is_loose = any(edit.start == edit.end or not edit.text for edit in (one, other))
+    is_space = any(not (mt[e.start : e.end] + e.text).strip() for e in (one, other))
+    if is_space:
+        return first.start == second.start
+    return is_loose and second.start - first.end < 2 and not mt[first.end : second.start].strip()

@@ -1,0 +1,77 @@
+"""Editing each row and then learning it, to see what the post-editor would have saved."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from tqdm import tqdm
+
+from fairseq_pepe.editing.editor import PostEditor
+from fairseq_pepe.editing.folder import ModelFolder
+from fairseq_pepe.errors import UnknownUserWarning
+from fairseq_pepe.memory.learning import is_stored
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.metrics.scores import ter_counts
+from fairseq_pepe.text.segments import Triplet
+
+logger = logging.getLogger(__name__)
+
+_STRETCHES, _BAR = 10, 30
+
+
+@dataclass(frozen=True)
+class Point:
+    """The stretch of rows up to number `rows`, and the word edits that its mt and ape needed."""
+
+    rows: int
+    mt_edits: int
+    ape_edits: int
+
+
+def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
+    """Return what each row would have been offered. `model` is left as it is."""
+    folder = ModelFolder.open(model) if model else ModelFolder.empty(Path())
+    if model and folder.memory.exists():
+        with closing(Store.open(folder.memory)) as original:
+            store = original.copy()
+    else:
+        store = Store.in_ram()
+    with store.reading() as db:
+        if known := sum(is_stored(db, triplet) for triplet in triplets):
+            logger.warning(
+                "Warning: %s has learned %d of these rows, which flatters it.", model, known
+            )
+    texts = []
+    with closing(PostEditor(folder, store, True, True)) as editor, warnings.catch_warnings():
+        warnings.simplefilter("ignore", UnknownUserWarning)
+        for row in tqdm(triplets, unit="row", disable=None, leave=False):
+            texts.append(editor.edit(row.src, row.mt, user=row.user, project=row.project).text)
+            editor.learn(row.src, row.mt, row.pe, user=row.user, project=row.project)
+    return texts
+
+
+def curve(triplets: Sequence[Triplet], texts: Sequence[str]) -> list[Point]:
+    ends = sorted({len(texts) * part // _STRETCHES for part in range(_STRETCHES + 1)})
+    return [
+        Point(
+            end,
+            sum(ter_counts(triplets[n].mt, triplets[n].pe)[0] for n in range(start, end)),
+            sum(ter_counts(texts[n], triplets[n].pe)[0] for n in range(start, end)),
+        )
+        for start, end in pairwise(ends)
+    ]
+
+
+def plot(points: Sequence[Point]) -> str:
+    shares = [100 * (p.mt_edits - p.ape_edits) / max(p.mt_edits, 1) for p in points]
+    scale = _BAR / max(*map(abs, shares), 10)
+    lines = ["Word edits saved, as corrections add up:", f"{'rows':>15}  {'saved':>6}"]
+    for start, point, share in zip((0, *(p.rows for p in points)), points, shares, strict=False):
+        bar = ("█" if share > 0 else "-") * round(abs(share) * scale)
+        lines.append(f"{f'{start + 1}-{point.rows}':>15}  {share:5.1f}%  {bar}".rstrip())
+    before, after = (sum(p.mt_edits for p in points), sum(p.ape_edits for p in points))
+    return "\n".join([*lines, f"In all, {before:,} word edits became {after:,}."])

@@ -1,0 +1,79 @@
+"""What the post-editor returns."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from fairseq_pepe.editing.decision import Decision
+from fairseq_pepe.text.segments import Edit, Proposal, Triplet
+
+
+@dataclass(frozen=True)
+class Example:
+    """One of the user's past post-edits."""
+
+    src: str
+    mt: str
+    pe: str
+
+
+@dataclass(frozen=True)
+class Change(Edit):
+    """`mt[start:end]` became `text`.
+
+    `origin` names the proposer. `confidence`, from 0 to 1, is how much it preferred the edited
+    text to mt: 0.5 is no preference. `reason` is for people to read, and its wording may change.
+    """
+
+    origin: str
+    confidence: float
+    reason: str = ""
+    examples: tuple[Example, ...] = ()
+
+
+@dataclass(frozen=True)
+class Declined:
+    """Changes that were proposed together and not made, and why not."""
+
+    edits: tuple[Edit, ...]
+    origin: str
+    reason: str
+    why: str
+    examples: tuple[Example, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    """The post-edited text, and the changes that made it of mt, in order."""
+
+    text: str
+    edits: tuple[Change, ...]
+    declined: tuple[Declined, ...] = ()
+
+
+def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] | None) -> Result:
+    """With `quote`, which reads stored post-edits, add the examples and what was declined."""
+
+    def examples(proposal: Proposal) -> tuple[Example, ...]:
+        return tuple(Example(t.src, t.mt, t.pe) for t in quote(proposal.examples)) if quote else ()
+
+    changes = tuple(
+        Change(
+            e.start,
+            e.end,
+            e.text,
+            p.origin,
+            (1 + math.tanh(p.score / 2)) / 2,
+            p.reason,
+            examples(p),
+        )
+        for e, p in decision.made
+    )
+    declined = {
+        (p.edits, p.reason if not p.edits else ""): Declined(
+            p.edits, p.origin, p.reason, p.doubt, examples(p)
+        )
+        for p in reversed(decision.declined if quote else [])
+        if not p.edits or not {*p.edits} <= {edit for edit, _ in decision.made}
+    }
+    return Result(decision.text, changes, tuple(reversed(declined.values())))

@@ -1,0 +1,1 @@
+"""Each user's post-edits, and the rules counted from them."""

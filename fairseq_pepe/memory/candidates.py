@@ -1,0 +1,93 @@
+"""The distinct edits that matching rules would make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from fairseq_pepe.memory.evidence import Evidence, gather, rates
+from fairseq_pepe.memory.experience import Experience, Sites
+from fairseq_pepe.memory.rules import SHAPES, Rule, is_literal
+from fairseq_pepe.memory.tally import Ints
+from fairseq_pepe.memory.units import Text, Unit, split_units
+from fairseq_pepe.text.diffs import edits_between
+from fairseq_pepe.text.segments import Edit
+
+
+@dataclass
+class Candidate:
+    """In text number `row`, the units `start:end` would become `new`."""
+
+    row: int
+    text: Text
+    start: int
+    end: int
+    new: str
+    rule: Rule
+    """The one with the best record, of those that make this edit."""
+    others: list[tuple[Rule, float]] = field(default_factory=list)
+    """The rest, each with its best rate."""
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.text.span(self.start, self.end)
+
+    @cached_property
+    def edited(self) -> str:
+        start, end = self.span
+        return self.text.text[:start] + self.new + self.text.text[end:]
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        """All the text's units after the edit."""
+        old = self.text.units
+        lead = old[self.start][0] + self.new
+        new = [("", "")] * (not old[self.start][1]) + split_units(lead)
+        if not old[self.end - 1][1]:
+            new.append((lead[len(lead.rstrip()) :], ""))
+        return old[: self.start] + new + old[self.end :]
+
+    @cached_property
+    def words(self) -> tuple[set[str], set[str]]:
+        """The units that it drops, and those that it adds."""
+        old = {word for _, word in self.text.units[self.start : self.end]}
+        new = {word for _, word in self.units[self.start : self.end - len(self.text.units)]}
+        return old - new, new - old
+
+    def edits(self) -> tuple[Edit, ...]:
+        start, end = self.span
+        return edits_between(self.text.text[start:end], self.new, start)
+
+
+def find_candidates(
+    experience: Experience, texts: Sequence[Text], until: Ints, least_rate: float
+) -> tuple[list[Candidate], Evidence] | None:
+    sites = Sites.of([text.hashes for text in texts])
+    evidence = gather(experience, sites, until, least_rate)
+    if evidence is None:
+        return None
+    best = rates(evidence.took, evidence.passed).max(axis=1)
+    rows = sites.rows[evidence.place]
+    starts = evidence.place - sites.starts[rows]
+    # Ties are broken by the rule, so that a text's result does not depend on its batch.
+    order = np.lexsort((experience.takes["rule"][evidence.take], evidence.shape, starts, -best))
+    found: dict[tuple[int, str], tuple[int, Candidate]] = {}
+    columns = (order, *(a[order] for a in (rows, starts, evidence.shape, evidence.take, best)))
+    for match, row, start, shape, take, rate in zip(*(c.tolist() for c in columns), strict=True):
+        rule, text = experience.rule(take), texts[row]
+        new = rule.rewrite(text, SHAPES[shape], start)
+        if new is None:
+            continue
+        candidate = Candidate(row, text, start, start + len(SHAPES[shape]), new, rule)
+        if (row, candidate.edited) in found:
+            first, twin = found[row, candidate.edited]
+            twin.others.append((rule, rate))
+            # Refusing the very words ends the edit, however well a more general rule does.
+            evidence.retired[first] |= evidence.retired[match] and is_literal(SHAPES[shape])
+        elif candidate.edited != text.text:
+            found[row, candidate.edited] = match, candidate
+    if not found:
+        return None
+    matches, candidates = zip(*found.values(), strict=True)
+    return list(candidates), evidence.only(np.array(matches))

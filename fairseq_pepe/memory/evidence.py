@@ -1,0 +1,204 @@
+"""Which rules match some texts, and how often the user took each and passed it up."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from fairseq_pepe.memory.experience import (
+    ANYWHERE,
+    CONTEXTS,
+    CORES,
+    LEFT,
+    RIGHT,
+    Experience,
+    Sites,
+    beside,
+)
+from fairseq_pepe.memory.tally import Flags, Floats, Ints, Tally, join, multipliers, places_among
+from fairseq_pepe.memory.windows import Company
+
+IN_A_ROW = 3
+"""This many corrections in a row start a habit or end one, whatever came before."""
+_SAMPLED_TAKES, _SAMPLED_PASSES = 8, 24
+_LEAST_SHARE = 0.5
+"""How far a rule's share of all its chances may lie below its rate, which ignores other edits."""
+_HABIT_SHARE = 0.75
+# The takes that make a habit in each context. The vaguer contexts hold none.
+_HABITS = {"anywhere": 1, "left": IN_A_ROW, "right": IN_A_ROW, "inside": IN_A_ROW}
+_LEAST_HABIT = np.array([_HABITS.get(name, np.inf) for name in CONTEXTS])
+_RULE_WEIGHT, _COMPANY_WEIGHT = multipliers(40)[-2:]
+_COMPANIES = np.array([*Company, Company.LEANS_LEFT, Company.LEANS_RIGHT], np.uint64)
+_COMPANY_CONTEXTS = np.array([ANYWHERE] * len(Company) + [LEFT, RIGHT])
+_COMPANY_KEYS = _COMPANIES * _COMPANY_WEIGHT
+_SMOOTHING = 1.5
+_PARENTS = {"both": ("left", "right"), "two left": ("left",), "two right": ("right",)}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A row for each match of a rule. Counts are of sources."""
+
+    shape: Ints
+    place: Ints
+    take: Ints
+    """One take of the rule"""
+    took: Ints
+    """(match, context)"""
+    passed: Ints
+    """(match, context): the user left the match as it was"""
+    met: Ints
+    """(match, context): the user took it, passed it up or wrote something else"""
+    reversed: Ints
+    streak: Ints
+    """Takes since it was last passed up or reversed"""
+    retired: Flags
+    company: Ints
+    """(match, kind of Company): takes in that company"""
+    stands_alone: Flags
+    """(match, side): it was taken beside this neighbour, and the neighbour stayed"""
+    took_in: Ints
+    """(match, some): the last sources in which it was taken, or -1"""
+    passed_in: Ints
+
+    def only(self, rows: Ints | Flags) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def rates(took: Ints, passed: Ints) -> Floats:
+    """Smooth each context's share of takes towards that of the wider contexts around it."""
+    seen = took + passed + _SMOOTHING
+    anywhere = (took[:, :1] + 0.1) / seen[:, :1]
+    smoothed = (took + _SMOOTHING * anywhere) / seen
+    smoothed[:, ANYWHERE] = anywhere[:, 0]
+    names = list(CONTEXTS)
+    for name, parents in _PARENTS.items():
+        wider = sum(smoothed[:, names.index(parent)] for parent in parents) / len(parents)
+        column = names.index(name)
+        smoothed[:, column] = (took[:, column] + _SMOOTHING * wider) / seen[:, column]
+    return smoothed
+
+
+def gather(experience: Experience, sites: Sites, until: Ints, least_rate: float) -> Evidence | None:
+    """Find the matches that reach `least_rate` in some context.
+
+    Each text is judged by the sources before its own number in `until`.
+    """
+    takes = places_among(experience.take_patterns, sites.keys)
+    found = places_among(sites.keys, experience.take_patterns[takes])
+    if not len(found):
+        return None
+    shapes, places = np.divmod(found, sites.keys.shape[1])
+    contexts = sites.contexts(shapes, places).T.copy()
+    counts = _Counts(experience, takes, sites.keys[shapes, places], contexts)
+    matches, examples = counts.promising(contexts, int(until.min()), least_rate)
+    now, keys = until[sites.rows[places[matches]], None], contexts[matches]
+    rule_keys = keys + counts.rules[examples, None]
+    took = counts.took.count(rule_keys, now)
+    passed = counts.chances(counts.passed, keys, examples, now)
+    passed = np.minimum(passed, passed[:, :1])
+    inverses = experience.takes["inverse"][takes[examples], None]
+    refused = np.maximum(counts.passed.latest(keys[:, :1], now), counts.made.latest(inverses, now))
+    streak = counts.took.count(rule_keys[:, :1], now, refused[:, 0] + 1)[:, 0]
+    likely = (rates(took, passed).max(axis=1) >= least_rate) | (streak >= IN_A_ROW)
+    rows = np.flatnonzero(likely & (took[:, ANYWHERE] > 0))
+    if not len(rows):
+        return None
+    matches, examples, now, keys, rule_keys = (
+        array[rows] for array in (matches, examples, now, keys, rule_keys)
+    )
+    took, passed, inverses, streak = took[rows], passed[rows], inverses[rows], streak[rows]
+    since = counts.took.latest(rule_keys, now)[:, :, 0] + 1
+    met = counts.chances(counts.met, keys, examples, now)
+    against = counts.chances(counts.met, keys, examples, now, since)
+    was_habit = (took >= _HABIT_SHARE * (met - against)) & (took >= _LEAST_HABIT)
+    against[:, :1] += counts.made.count(inverses, now, since[:, :1])
+    company = counts.company.count(rule_keys[:, _COMPANY_CONTEXTS] + _COMPANY_KEYS, now)
+    return Evidence(
+        shapes[matches],
+        places[matches],
+        takes[examples],
+        took,
+        passed,
+        met,
+        counts.made.count(inverses, now)[:, 0],
+        streak,
+        (was_habit & (against >= IN_A_ROW)).any(axis=1),
+        company[:, : len(Company)],
+        took[:, [LEFT, RIGHT]] > company[:, len(Company) :],
+        counts.took.latest(rule_keys[:, 0], now[:, 0], _SAMPLED_TAKES),
+        counts.passed.latest(keys[:, 0], now[:, 0], _SAMPLED_PASSES),
+    )
+
+
+def find_chances(experience: Experience, patterns: Ints) -> tuple[Ints, Ints, Flags]:
+    """Find each match of the patterns in past mt: its shape, its place, and whether it stayed."""
+    sites = experience.sites
+    shapes, places = np.divmod(places_among(sites.keys, patterns), sites.keys.shape[1])
+    cores = CORES[shapes]
+    edges = experience.touched.take(places[:, None] + cores, mode="clip")
+    # Two wildcards have only spaces between them, an edit of which touches both.
+    both = experience.touched.take(places + 2, mode="clip") - experience.touched[places] == 2
+    return shapes, places, np.where(cores[:, 0] < cores[:, 1], edges[:, 0] == edges[:, 1], ~both)
+
+
+class _Counts:
+    """Tallies of just the takes and chances that bear on some matches."""
+
+    def __init__(self, experience: Experience, takes: Ints, patterns: Ints, wanted: Ints) -> None:
+        records = experience.takes[takes]
+        self._contexts = experience.sites.contexts(
+            records["shape"], experience.take_places[takes]
+        ).T.copy()
+        self._sources = experience.sources[experience.take_rows[takes]]
+        self.rules = records["rule"] * _RULE_WEIGHT
+        self._rule_keys = self._contexts + self.rules[:, None]
+        self._shared = places_among(self._contexts, wanted)
+        rows, columns = np.divmod(self._shared, len(CONTEXTS))
+        self.took = Tally(self._rule_keys[rows, columns], self._sources[rows])
+        rows, kinds = np.nonzero(records["company"][:, None] & _COMPANIES)
+        self.company = Tally(
+            self._rule_keys[rows, _COMPANY_CONTEXTS[kinds]] + _COMPANY_KEYS[kinds],
+            self._sources[rows],
+        )
+        undoing = places_among(experience.takes["rule"], records["inverse"])
+        self.made = Tally(
+            experience.takes["rule"][undoing], experience.sources[experience.take_rows[undoing]]
+        )
+        own_patterns = experience.take_patterns[takes]
+        self._moot = np.where(
+            records["before"],
+            beside(own_patterns, LEFT, records["before"]),
+            beside(own_patterns, RIGHT, records["after"]),
+        )
+        shapes, places, stayed = find_chances(experience, patterns)
+        keys = experience.sites.contexts(shapes, places).ravel()
+        needed = places_among(keys, np.concatenate([wanted.ravel(), self._moot]))
+        keys, owners = keys[needed], needed % max(len(places), 1)
+        met_in, stayed = experience.sources[experience.sites.rows[places[owners]]], stayed[owners]
+        self.met, self.passed = Tally(keys, met_in), Tally(keys[stayed], met_in[stayed])
+
+    def promising(self, contexts: Ints, earliest: int, least_rate: float) -> tuple[Ints, Ints]:
+        """Pair each match with a take of each rule that ever did well in a context of theirs."""
+        takes, columns = np.divmod(self._shared, len(CONTEXTS))
+        rule_keys, keys = self._rule_keys[takes, columns], self._contexts[takes, columns]
+        then = np.maximum(self._sources[takes] + 1, earliest)
+        took, last_pass = self.took.count(rule_keys, then), self.passed.latest(keys, then)[:, 0]
+        likely = np.flatnonzero(
+            (took >= least_rate * _LEAST_SHARE * self.met.count(keys, then))
+            | (self.took.count(rule_keys, then, last_pass + 1) >= IN_A_ROW)
+        )
+        likely = likely[np.unique(rule_keys[likely], return_index=True)[1]]
+        cells, groups = join(contexts.ravel(), keys[likely])
+        matches, takes = cells // len(CONTEXTS), takes[likely][groups]
+        _, first = np.unique(matches.astype(np.uint64) + self.rules[takes], return_index=True)
+        return matches[first], takes[first]
+
+    def chances(
+        self, tally: Tally, keys: Ints, takes: Ints, until: Ints, since: Ints | None = None
+    ) -> Ints:
+        """Count in each context, less the matches where the rule's result was there already."""
+        since = np.zeros_like(until) if since is None else since
+        counts = tally.count(keys, until, since)
+        counts[:, :1] -= self.passed.count(self._moot[takes, None], until, since[:, :1])
+        return counts

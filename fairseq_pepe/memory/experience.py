@@ -1,0 +1,163 @@
+"""Lessons laid end to end in arrays, in which a rule's chances are found when it is needed.
+
+Nothing is counted ahead, so learning only appends, and leaving out a row is exact.
+"""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fairseq_pepe.memory.lessons import SOURCE_BITS, TAKE_FIELDS, Lesson
+from fairseq_pepe.memory.rules import LONGEST, SHAPES, WILDCARDS, Rule
+from fairseq_pepe.memory.tally import Floats, Ints, multipliers
+from fairseq_pepe.memory.units import View
+
+CONTEXTS = {
+    "anywhere": (),
+    "left": ("left",),
+    "right": ("right",),
+    "both": ("left", "right"),
+    "two left": ("left", "second left"),
+    "two right": ("right", "second right"),
+    "left class": ("left class", "gap"),
+    "right class": ("right class",),
+    "left ending": ("left ending",),
+    "right ending": ("right ending",),
+    "inside": ("first", "last"),
+    "inside ending": ("first ending", "last ending"),
+}
+ANYWHERE, LEFT, RIGHT = range(3)
+# Each cue's view, the end of the match from which it is counted, and how far away it lies.
+_CUES = {
+    "left": (View.WORD, 0, -1),
+    "right": (View.SPACED, 1, 0),
+    "second left": (View.WORD, 0, -2),
+    "second right": (View.WORD, 1, 1),
+    "left class": (View.CLASS, 0, -1),
+    "gap": (View.SPACED_CLASS, 0, 0),
+    "right class": (View.SPACED_CLASS, 1, 0),
+    "left ending": (View.END_2, 0, -1),
+    "right ending": (View.END_2, 1, 0),
+    "first": (View.WORD, 0, 0),
+    "last": (View.WORD, 1, -1),
+    "first ending": (View.END_3, 0, 0),
+    "last ending": (View.END_3, 1, -1),
+}
+_MIX = multipliers(len(_CUES) + len(CONTEXTS))[:, None]
+_CUE_WEIGHTS, _PATTERN_WEIGHTS = _MIX[: len(_CUES)], _MIX[len(_CUES) :]
+_CONTEXT_CUES = [[list(_CUES).index(cue) for cue in cues] for cues in CONTEXTS.values()]
+_UNIT_WEIGHTS = _MIX[:LONGEST, 0].astype(np.uint32)
+# A wildcard at a rule's edge is read as its neighbour.
+CORES = np.array([(s[0] in WILDCARDS, len(s) - (s[-1] in WILDCARDS)) for s in SHAPES], np.int64)
+_CUE_CELLS = np.array(
+    [(CORES[:, side] + step) * len(View) + view for view, side, step in _CUES.values()]
+)
+_TAKE = np.dtype([(name, "<u4") for name in TAKE_FIELDS])
+
+
+class Sites:
+    """Texts laid end to end, with the key of what each shape sees at each place."""
+
+    def __init__(self, views: Ints, keys: Ints, starts: Ints) -> None:
+        self.views = views
+        """(place, view)"""
+        self.keys = keys
+        """(shape, place)"""
+        self.starts = starts
+        """Each text's first place, and then the number of places."""
+        self.rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+    @classmethod
+    def of(cls, texts: Sequence[bytes]) -> Self:
+        padded = np.frombuffer(b"".join([*texts, bytes(4 * len(View) * LONGEST)]), "<u4")
+        columns = padded.reshape(-1, len(View)).T.copy()
+        size = columns.shape[1] - LONGEST
+        sums: dict[tuple[View, ...], Ints] = {(): np.zeros(size, np.uint32)}
+        for shape in SHAPES:
+            for n, view in enumerate(shape):
+                if shape[: n + 1] not in sums:
+                    sums[shape[: n + 1]] = (
+                        sums[shape[:n]] + columns[view, n : n + size] * _UNIT_WEIGHTS[n]
+                    )
+        keys = np.stack([sums[shape] for shape in SHAPES])
+        starts = np.cumsum([0, *map(len, texts)]) // (4 * len(View))
+        return cls(padded.reshape(-1, len(View))[:size], keys, starts)
+
+    def contexts(self, shapes: Ints, places: Ints) -> Ints:
+        """Key each match together with each context: (context, match)."""
+        cells = places * len(View) + _CUE_CELLS.take(shapes, axis=1)
+        cues = self.views.take(cells, mode="clip") * _CUE_WEIGHTS
+        keys = self.keys[shapes, places] * _PATTERN_WEIGHTS
+        for context, numbers in zip(keys, _CONTEXT_CUES, strict=True):
+            for number in numbers:
+                context += cues[number]
+        return keys
+
+
+def beside(patterns: Ints, context: int, neighbours: Ints) -> Ints:
+    """Return the key that `Sites.contexts` gives for the LEFT or RIGHT neighbour."""
+    return (
+        neighbours * _CUE_WEIGHTS[_CONTEXT_CUES[context][0]] + patterns * _PATTERN_WEIGHTS[context]
+    )
+
+
+class Experience:
+    """One user's lessons, or a team's, from old to new."""
+
+    def __init__(self, ids: Sequence[int], lessons: Sequence[Lesson]) -> None:
+        self.ids, self.lessons = ids, lessons
+        sources, views, touched, takes, _, written, cues = zip(*lessons, strict=True)
+        self.sites = Sites.of(views)
+        self.touched = np.cumsum(
+            np.frombuffer(b"".join([b"\0", *touched]), np.uint8), dtype=np.int32
+        )
+        """The number of touched units before each place."""
+        self.takes = np.frombuffer(b"".join(takes), _TAKE)
+        self._first_takes = np.cumsum([0, *map(len, takes)]) // _TAKE.itemsize
+        self.take_rows = np.repeat(np.arange(len(ids)), np.diff(self._first_takes))
+        self.take_places = self.sites.starts[self.take_rows] + self.takes["place"]
+        self.take_patterns = self.sites.keys[self.takes["shape"], self.take_places]
+        self.written = np.frombuffer(b"".join(written), "<u4")
+        self.written_rows = np.repeat(np.arange(len(ids)), [len(words) // 4 for words in written])
+        self.cues = np.frombuffer(b"".join(cues), np.uint8).reshape(len(ids), -1)
+        last = {source: row for row, source in enumerate(sources)}
+        self.sources = np.array([last[source] for source in sources])
+        """For each row, the last one that has the same source."""
+        self._rules: dict[int, list[list[str]]] = {}
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def rule(self, take: int) -> Rule:
+        row = int(self.take_rows[take])
+        if row not in self._rules:
+            self._rules[row] = json.loads(self.lessons[row].rules)
+        return Rule(*self._rules[row][take - self._first_takes[row]])
+
+    @cached_property
+    def edited_shares(self) -> Floats:
+        """How much of each row's mt was edited."""
+        return np.diff(self.touched[self.sites.starts]) / np.diff(self.sites.starts)
+
+    @cached_property
+    def cue_counts(self) -> Ints:
+        """The number of rows whose src sets each bit."""
+        bits = np.unpackbits(self.cues, axis=1, count=SOURCE_BITS, bitorder="little")
+        return bits.sum(axis=0, dtype=np.uint16).astype(np.int64)
+
+    def rows_taking(self, take: int, sources: Sequence[int]) -> list[int]:
+        """Return a row of each source, in which this take's rule was taken."""
+        rows = self.take_rows[self.takes["rule"] == self.takes["rule"][take]]
+        by_source = dict(zip(self.sources[rows].tolist(), rows.tolist(), strict=True))
+        return [by_source[source] for source in sources if source in by_source]
+
+    def shown(self, rows: Sequence[int]) -> tuple[int, ...]:
+        """Return the numbers in the store of the rows that an explanation may quote."""
+        return tuple(self.ids[row] for row in rows)
+
+    def objection(self, took_in: Ints) -> str:
+        """Say why takes in these sources are no ground for an edit."""
+        return ""

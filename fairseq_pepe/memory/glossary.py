@@ -1,0 +1,137 @@
+"""Fixed terms: where src has one, its translation in mt becomes the glossary's."""
+
+import json
+import math
+import sqlite3
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from fairseq_pepe.memory.experience import Experience
+from fairseq_pepe.memory.lessons import cue_bits
+from fairseq_pepe.memory.store import Store, start_import
+from fairseq_pepe.memory.units import Text, View, hash_value, read_text
+from fairseq_pepe.text.segments import Edit, Proposal, Segment, Term
+
+ORIGIN = "glossary"
+_LEAST_ROWS, _LEAST_DICE = 2, 0.8
+
+
+def add_terms(store: Store, terms: Iterable[Term], name: str) -> tuple[int, int | None]:
+    """Store the terms that are new or changed. Return their count, and the import's number."""
+    count, number = 0, None
+    with store.writing() as db:
+        for term in {(t.user, t.project, tuple(_words(t.src))): t for t in terms}.values():
+            row = (
+                term.user,
+                term.project,
+                _first_word(term.src),
+                term.src,
+                term.pe,
+                json.dumps(term.mt),
+            )
+            latest = db.execute(
+                "SELECT user, project, first_word, src, pe, mt FROM terms"
+                " WHERE user IS ? AND project = ? AND first_word = ? AND src = ? ORDER BY id DESC",
+                row[:4],
+            ).fetchone()
+            if latest != row:
+                number = number or start_import(db, name)
+                db.execute("INSERT INTO terms VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (*row, number))
+                count += 1
+    return count, number
+
+
+def list_terms(db: sqlite3.Connection) -> list[Term]:
+    terms = _select(db, "ORDER BY id", ())
+    return list({(t.user, t.project, tuple(_words(t.src))): t for t in terms}.values())
+
+
+def propose(db: sqlite3.Connection, segment: Segment, own: Experience | None) -> Iterator[Proposal]:
+    """A term that mt has right is proposed as it stands, which keeps other edits off it."""
+    if not db.execute("SELECT 1 FROM terms").fetchone():
+        return
+    src, mt = read_text(segment.src), read_text(segment.mt)
+    first_words = sorted({hash_value(_fold(word)) for _, word in src.units})
+    terms = _select(
+        db,
+        "WHERE first_word IN (SELECT value FROM json_each(?)) AND (user = ? OR user IS NULL)"
+        " AND project IN (?, '') ORDER BY project, user IS NOT NULL, id",
+        (json.dumps(first_words), segment.user, segment.project),
+    )
+    claimed: set[int] = set()
+    for term in sorted(
+        {tuple(_words(t.src)): t for t in terms}.values(), key=lambda t: -len(t.src)
+    ):
+        places = [set(range(*found)) for found in _find(src, term.src)]
+        if not any(claimed.isdisjoint(place) for place in places):
+            continue  # src lacks it, or has it only inside a longer term.
+        claimed.update(*places)
+        reason = f"the term [{term.src} → {term.pe}]"
+        found = [place for form in (term.pe, *term.mt, term.src) for place in _find(mt, form)]
+        found = found or _usual_translation(own, term, mt)
+        for start, end in found:
+            yield Proposal((_replacement(mt, start, end, term.pe),), math.inf, ORIGIN, reason)
+        if not found:
+            doubt = "it is not known which words of mt translate it. Name them in the column mt"
+            yield Proposal((), math.inf, ORIGIN, reason, doubt=doubt)
+
+
+def _replacement(mt: Text, start: int, end: int, term: str) -> Edit:
+    if mt.values[start][View.LOWERED] and term.split()[0].islower():
+        term = term[0].upper() + term[1:]
+    return Edit(*mt.span(start, end), term)
+
+
+def _usual_translation(own: Experience | None, term: Term, mt: Text) -> list[tuple[int, int]]:
+    """Find the one word that past mt had just where src had the term."""
+    bits = np.array(cue_bits(term.src), int)
+    if own is None or not len(bits):
+        return []
+    has_term = (own.cues[:, bits >> 3] >> (bits & 7) & 1).all(axis=1)
+    likely = []
+    for place in filter(mt.is_word, range(len(mt.units))):
+        word = hash_value(mt.values[place][View.WORD])
+        rows = np.unique(own.sites.rows[own.sites.views[:, View.WORD] == word])
+        both = has_term[rows].sum()
+        if both >= _LEAST_ROWS and 2 * both >= _LEAST_DICE * (len(rows) + has_term.sum()):
+            likely.append(place)
+    return (
+        [(place, place + 1) for place in likely]
+        if len({mt.units[p][1] for p in likely}) == 1
+        else []
+    )
+
+
+def _find(text: Text, term: str) -> list[tuple[int, int]]:
+    """Find whole units, in any case, but not as a part of a hyphenated word."""
+    wanted, units = _words(term), text.units
+    words = [_fold(word) for _, word in units]
+    spans = ((n, n + len(wanted)) for n, word in enumerate(words) if word == wanted[0])
+    return [
+        (start, end)
+        for start, end in spans
+        if words[start:end] == wanted
+        and units[end] != ("", "-")
+        and not (units[start - 1] == ("", "-") and not units[start][0])
+    ]
+
+
+def _select(db: sqlite3.Connection, condition: str, values: tuple[str, ...]) -> list[Term]:
+    rows = db.execute(f"SELECT user, project, src, pe, mt FROM terms {condition}", values)
+    return [
+        Term(user, project, src, pe, tuple(json.loads(mt))) for user, project, src, pe, mt in rows
+    ]
+
+
+def _words(term: str) -> list[str]:
+    return [_fold(word) for _, word in Text(term).units if word]
+
+
+def _first_word(term: str) -> int:
+    return hash_value(_words(term)[0])
+
+
+def _fold(word: str) -> str:
+    return unicodedata.normalize("NFC", word).casefold()

@@ -1,0 +1,90 @@
+"""Plain habits, which are followed from the first corrections, and what a rule must never do."""
+
+from enum import IntEnum
+
+from fairseq_pepe.memory.candidates import Candidate
+from fairseq_pepe.memory.evidence import IN_A_ROW, Evidence
+from fairseq_pepe.memory.experience import ANYWHERE, CORES, LEFT, RIGHT
+from fairseq_pepe.memory.rules import SHAPES
+from fairseq_pepe.memory.units import CAPITAL, ENDS, GRAPHEME, SMALL, View
+from fairseq_pepe.memory.windows import Company, are_forms
+
+_SLIGHT_WORD = 5
+_LATELY = 20
+_LEANING_SHARE = 1 / 3
+_LEANS = [list(Company).index(side) for side in (Company.LEANS_LEFT, Company.LEANS_RIGHT)]
+_LEAST_CUE = 0.8
+
+
+class Habit(IntEnum):
+    """A record that anyone would call a habit. Each user's own rows show how far to trust it."""
+
+    NONE = 0
+    ONCE, TWICE, ALWAYS = 1, 2, 3
+    """Taken at every chance so far."""
+    STREAK, FRESH_STREAK = 4, 5
+    """Taken at the last three chances, whatever came before."""
+
+
+def habit(candidate: Candidate, evidence: Evidence, row: int, now: int) -> Habit:
+    took, needed = int(evidence.took[row, ANYWHERE]), _takes_needed(candidate, evidence.shape[row])
+    is_unopposed = took >= max(evidence.met[row, ANYWHERE], needed) and not evidence.reversed[row]
+    # A rule that was taken now and then all along has its streaks by chance.
+    is_streak = evidence.streak[row] >= max(IN_A_ROW, took - 1)
+    if is_streak and (needed == 1 or is_unopposed):
+        if now - evidence.took_in[row, 0] <= _LATELY:
+            return Habit.FRESH_STREAK
+        return Habit.ALWAYS if is_unopposed else Habit.STREAK
+    return Habit(min(took, Habit.ALWAYS)) if is_unopposed else Habit.NONE
+
+
+def _takes_needed(candidate: Candidate, shape: int) -> int:
+    """A term, a mark or a number's format shows in one edit. Grammar takes more."""
+    dropped, added = ([word for word in words if word.isalpha()] for words in candidate.words)
+    if len(dropped) == len(added) == 1 == candidate.end - candidate.start:
+        (old,), (new,) = dropped, added
+        if max(len(old), len(new)) <= _SLIGHT_WORD and are_forms(old, new):
+            return IN_A_ROW
+    is_open = any(view in ENDS for view in SHAPES[shape]) or (
+        (SMALL in candidate.rule.old or CAPITAL in candidate.rule.old) and any(candidate.words)
+    )
+    return 2 if is_open or bool(dropped) != bool(added) else 1
+
+
+def objection(candidate: Candidate, evidence: Evidence, row: int, cue: float) -> str:
+    """Say why the edit would be half of one, or would cut into another word."""
+    if _is_there_already(candidate):
+        return "its result is there already"
+    took = evidence.took[row]
+    for side, company in enumerate(_LEANS):
+        leans = evidence.company[row, company] >= _LEANING_SHARE * took[ANYWHERE]
+        if leans and not evidence.stands_alone[row, side]:
+            return "a neighbouring word changed with it before, and its form here is not known"
+    shape, values = evidence.shape[row], candidate.text.values
+    for context, place in zip((LEFT, RIGHT), candidate.start + CORES[shape], strict=True):
+        is_inside = (values[place - 1][View.CLASS], values[place][View.SPACED_CLASS]) == (
+            GRAPHEME,
+        ) * 2
+        if is_inside and not took[context] and cue < _LEAST_CUE:
+            return "neither src nor its neighbours show that it is a whole word here"
+    return ""
+
+
+def _is_there_already(candidate: Candidate) -> bool:
+    """Say whether the edit only adds, and what it adds stands next to it in some form."""
+    dropped, added = candidate.words
+    if dropped or not added:
+        return False
+    units, start, end = candidate.text.units, candidate.start, candidate.end
+    words = [word.casefold() for word in added if word.isalpha()]
+    reach = len(words) + 1 if words else 1
+    near = [
+        word.casefold()
+        for _, word in units[max(start - reach, 0) : start] + units[end : end + reach]
+    ]
+    if not words:
+        return added <= {*near}
+    return all(
+        any(other == word or (len(word) > 3 and other.startswith(word[:-1])) for other in near)
+        for word in words
+    )

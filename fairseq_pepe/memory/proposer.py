@@ -1,0 +1,119 @@
+"""Rules as a proposer of edits."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairseq_pepe.memory.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
+from fairseq_pepe.memory.candidates import Candidate
+from fairseq_pepe.memory.evidence import IN_A_ROW, rates
+from fairseq_pepe.memory.experience import ANYWHERE, Experience
+from fairseq_pepe.memory.pairs import join_pairs
+from fairseq_pepe.memory.rules import SHAPES, is_literal
+from fairseq_pepe.memory.trials import LEAST_RATE, RETIRED, Cases, build_cases
+from fairseq_pepe.text.segments import Proposal, Segment
+
+_LEAST_HALF_SCORE = -0.5
+"""A mark this unsure may still go along with a sure partner."""
+_MOST_EXAMPLES = 3
+_RAREST, _MOST_RARE_RULES = 0.05, 3
+
+
+def propose(
+    experience: Experience,
+    calibration: Calibration,
+    segments: Sequence[Segment],
+    *,
+    origin: str,
+    blocked: Collection[str],
+    explain: bool,
+) -> list[list[Proposal]]:
+    """Return each segment's proposals, the most useful first. They may overlap.
+
+    With `explain`, rules that are too unsure are among them, each with its doubt.
+    """
+    until = np.full(len(segments), len(experience))
+    found: list[list[Proposal]] = [[] for _ in segments]
+    if cases := build_cases(experience, segments, until):
+        for number, score in enumerate(calibration.scores(cases.features, cases.habits).tolist()):
+            candidate = cases.candidates[number]
+            rules = [candidate.rule, *(rule for rule, _ in candidate.others)]
+            is_blocked = bool(blocked) and any(rule.name in blocked for rule in rules)
+            is_retired = cases.objections[number] == RETIRED
+            if explain or is_blocked or is_retired or score >= _LEAST_HALF_SCORE:
+                doubt = "it is blocked" if is_blocked else cases.objections[number]
+                doubt = doubt or (_unsure(score) if score < _LEAST_HALF_SCORE else "")
+                proposal = _proposal(experience, cases, number, score, origin)
+                found[candidate.row].append(
+                    replace(proposal, doubt=doubt, is_blocked=is_blocked, is_retired=is_retired)
+                )
+    ranked = [_ranked(segment.mt, own) for segment, own in zip(segments, found, strict=True)]
+    if explain and (cases := build_cases(experience, segments, until, least_rate=_RAREST)):
+        for row, proposal in _rare(experience, cases, origin):
+            if all(proposal.edits != other.edits for other in found[row]):
+                ranked[row].append(proposal)
+    return ranked
+
+
+def _ranked(mt: str, proposals: list[Proposal]) -> list[Proposal]:
+    def worth(proposal: Proposal) -> float:
+        """A rule that does more comes before a part of itself."""
+        changed = sum(e.end - e.start + len(e.text) for e in proposal.edits)
+        return math.tanh(proposal.score / 2) * changed**0.5
+
+    if not proposals:
+        return []
+    return [
+        p if p.doubt or p.score >= LEAST_SCORE else replace(p, doubt=_unsure(p.score))
+        for p in sorted(join_pairs(mt, proposals, LEAST_SCORE), key=worth, reverse=True)
+    ]
+
+
+def _unsure(score: float) -> str:
+    confidence = (1 + math.tanh(score / 2)) / 2
+    return f"its confidence here is {confidence:.2f}, and {LEAST_CONFIDENCE} is needed"
+
+
+def _rare(experience: Experience, cases: Cases, origin: str) -> Iterator[tuple[int, Proposal]]:
+    """Yield a few literal rules for each segment that were too seldom taken to be scored."""
+    evidence = cases.evidence
+    best = rates(evidence.took, evidence.passed).max(axis=1)
+    shown: dict[int, int] = {}
+    for number, candidate in enumerate(cases.candidates):
+        is_rare = best[number] < LEAST_RATE and evidence.streak[number] < IN_A_ROW
+        if is_rare and is_literal(SHAPES[evidence.shape[number]]):
+            shown[candidate.row] = shown.get(candidate.row, 0) + 1
+            if shown[candidate.row] <= _MOST_RARE_RULES:
+                score = math.log(best[number] / (1 - best[number]))
+                doubt = cases.objections[number] or "it was passed up far more often than taken"
+                proposal = _proposal(experience, cases, number, score, origin)
+                yield candidate.row, replace(proposal, doubt=doubt)
+
+
+def _proposal(
+    experience: Experience, cases: Cases, number: int, score: float, origin: str
+) -> Proposal:
+    candidate, evidence = cases.candidates[number], cases.evidence
+    took, met = evidence.took[number, ANYWHERE], evidence.met[number, ANYWHERE]
+    if evidence.retired[number]:
+        passes = evidence.passed_in[number, :_MOST_EXAMPLES].tolist()
+        examples = experience.shown([row for row in passes if row > evidence.took_in[number, 0]])
+    else:
+        sources = evidence.took_in[number, :_MOST_EXAMPLES].tolist()
+        examples = experience.shown(experience.rows_taking(int(evidence.take[number]), sources))
+    return Proposal(
+        candidate.edits(),
+        score,
+        origin,
+        reason=f"rule {candidate.rule.name} [{candidate.rule}], taken {took} of {max(met, took)} times",
+        examples=examples,
+        may_change_numbers=_rewords_a_number(candidate),
+    )
+
+
+def _rewords_a_number(candidate: Candidate) -> bool:
+    """Say whether words make up for the digits, as in "1.5 billion" to "15억"."""
+    changed = set.union(*candidate.words)
+    return any(map(str.isdecimal, changed)) and any(map(str.isalpha, changed))

@@ -1,0 +1,203 @@
+"""Rewrite rules: what one matches, what it writes, and which ones an edit suggests.
+
+A rule matches a few units, each under one view. Its *shape* lists those views, so the edit
+"kaufen Sie" -> "kaufst du" suggests a literal rule and also "…en Sie" -> "…st du".
+"""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterator
+from operator import getitem
+from typing import NamedTuple
+
+from fairseq_pepe.memory import units
+from fairseq_pepe.memory.units import ANY, ENDS, MARKUP, NUMBER, STEMS, Text, View, hash_value
+from fairseq_pepe.text.markup import stand_in
+
+Shape = tuple[View, ...]
+
+LONGEST = 6
+_W, _S, _C, _SC = View.WORD, View.SPACED, View.CLASS, View.SPACED_CLASS
+WILDCARDS = (_C, _SC)
+SHAPES: tuple[Shape, ...] = (
+    *((_W, *[_S] * more) for more in range(LONGEST)),
+    *((View.LOWERED, *[_S] * more) for more in range(3)),
+    *((_C, *[_S] * more) for more in range(1, 4)),
+    *((_W, _SC), (_W, _S, _SC), (_C, _S, _SC), (_W, _SC, _S), (_C, _SC)),
+    *(shape for end, size in ENDS.items() if size <= 3 for shape in ((end, _S), (_W, end))),
+    *((view,) for view in (*ENDS, *STEMS)),
+)
+_BY_LENGTH = [[n for n, s in enumerate(SHAPES) if len(s) == size] for size in range(LONGEST + 1)]
+_SLOTS = [stand_in(place) for place in range(LONGEST)]
+_MOST_GROWTH = 2
+"""The letters by which a new ending may be longer than the old one."""
+_LABELS = {
+    **dict.fromkeys([*map(ord, _SLOTS), ord(ANY)], "…"),
+    **dict.fromkeys(map(ord, (units.CAPITAL, units.SMALL, units.GRAPHEME, MARKUP)), "…"),
+    **dict.fromkeys(map(ord, (units.EDGE, units.CLOSING)), ""),
+    ord(NUMBER): "#",
+}
+
+
+def is_literal(shape: Shape) -> bool:
+    return set(shape) <= {_W, _S}
+
+
+class Rule(NamedTuple):
+    old: str
+    """The matched units' values, joined."""
+    new: str
+    """The replacement, in which stand-in N takes what the rule leaves open of unit N."""
+    numbers: str = ""
+    """The numbers that must be matched, where the rule does not simply copy them."""
+
+    @property
+    def key(self) -> int:
+        return hash_value("\0".join(self))
+
+    @property
+    def inverse_key(self) -> int:
+        return Rule(self.new, self.old).key
+
+    @property
+    def name(self) -> str:
+        """What users call it by."""
+        spelled = "\0".join(self).encode(errors="surrogatepass")
+        return hashlib.blake2b(spelled, digest_size=4).hexdigest()
+
+    def __str__(self) -> str:
+        old = self.old
+        for number in self.numbers.split():
+            old = old.replace(NUMBER, number, 1)
+        return f"{old.translate(_LABELS)} → {self.new.translate(_LABELS)}"
+
+    def rewrite(self, text: Text, shape: Shape, start: int) -> str | None:
+        """Return what becomes of the units from `start` on, or None if they do not match."""
+        if _pattern(text, shape, start) != self.old:
+            return None
+        if self.numbers and self.numbers != _numbers(text, start, start + len(shape)):
+            return None
+        new = self.new
+        for place, view in enumerate(shape):
+            new = new.replace(_SLOTS[place], _open_part(text.units[start + place][1], view))
+        return new[:1].upper() + new[1:] if shape[0] is View.LOWERED else new
+
+
+class Window(NamedTuple):
+    """mt's units `start:end` became pe's `new_start:new_end`, and the spaces around them stayed."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+    borrowed: tuple[int, ...] = ()
+    """Unedited units, counted from `start`, that only hold the edit's place."""
+
+
+def rules_for(mt: Text, pe: Text, window: Window) -> Iterator[tuple[int, Rule]]:
+    """Yield each shape's number and rule, for the shapes that can express this edit."""
+    start, end = window.start, window.end
+    new = pe.units[window.new_start : window.new_end]
+    words = [word for _, word in new]
+    # Places in `new`, by places in the window.
+    copied = {place: len(new) - 1 if place else 0 for place in window.borrowed}
+    options = []
+    for place in range(end - start):
+        word = mt.units[start + place][1]
+        if word in words and place not in copied:
+            free = [
+                k for k, other in enumerate(words) if other == word and k not in copied.values()
+            ]
+            copied.update(zip([place], free, strict=False))
+        options.append(_views(mt, window, place, place in copied, words))
+    slots = _required_slots(mt, pe, window, copied)
+    if slots is None:
+        return
+    numbers = _numbers(mt, start, end) if _alters_numbers(mt, pe, window) else ""
+    for number in _BY_LENGTH[end - start]:
+        shape = SHAPES[number]
+        if not all(map(dict.__contains__, options, shape)):
+            continue
+        if shape == (_C, _SC) and not _numbers(mt, start, end):
+            continue  # Any word beside any other says nothing.
+        written = words.copy()
+        for place, view in enumerate(shape):
+            if view in WILDCARDS or place in slots:
+                written[copied[place]] = _SLOTS[place]
+            elif change := options[place][view]:
+                written[change[0]] = change[1]
+        template = written[0] + "".join(u[0] + w for u, w in zip(new[1:], written[1:], strict=True))
+        if shape[0] is View.LOWERED:
+            template = template[:1].lower() + template[1:]
+        if (old := _pattern(mt, shape, start)) != template:
+            yield number, Rule(old, template, numbers)
+
+
+def _views(
+    mt: Text, window: Window, place: int, is_copied: bool, new: list[str]
+) -> dict[View, tuple[int, str] | None]:
+    """List the views open to a unit, each with the new word that it respells and how."""
+    values = mt.values[window.start + place]
+    if place in window.borrowed:
+        return dict.fromkeys(WILDCARDS)
+    views: dict[View, tuple[int, str] | None] = {_W: None, _S: None}
+    if values[View.LOWERED] and new[0][:1].isupper():
+        views[View.LOWERED] = None
+    if is_copied:
+        # A mark is its own class, so as a wildcard it would only repeat the literal rule.
+        return views | dict.fromkeys(WILDCARDS) if values[_C] != values[_W] else views
+    if not values[View.STEM_0]:
+        return views
+    word = values[_W]
+    for k, other in enumerate(new):
+        for view, size in ENDS.items():
+            stem = word[:-size]
+            ending = other[len(stem) :]
+            if values[view] and other.startswith(stem) and len(ending) <= size + _MOST_GROWTH:
+                return views | {view: (k, _SLOTS[place] + ending)}
+    if len(new) == 1 and window.end - window.start == 1:
+        views |= _stem_view(word, unicodedata.normalize("NFC", new[0]))
+    return views
+
+
+def _stem_view(old: str, new: str) -> dict[View, tuple[int, str] | None]:
+    """Two words that end in the same sound take the same endings and particles."""
+    is_syllable = sum(map(str.isalpha, unicodedata.normalize("NFD", old[-1]))) > 1
+    size = int(is_syllable and min(len(old), len(new)) > 2 and old[-1] == new[-1])
+    old, new = old[: len(old) - size], new[: len(new) - size]
+    if unicodedata.normalize("NFD", old)[-1] != unicodedata.normalize("NFD", new)[-1]:
+        return {}
+    return {View(View.STEM_0 + size): (0, new + _SLOTS[0])}
+
+
+def _required_slots(mt: Text, pe: Text, window: Window, copied: dict[int, int]) -> set[int] | None:
+    """Return the numbers and markup that are copied, or None if markup comes or goes."""
+    old = [values[_W] for values in mt.values[window.start : window.end]]
+    new = [values[_W] for values in pe.values[window.new_start : window.new_end]]
+    slots = {place for place in copied if old[place] in (NUMBER, MARKUP)}
+    kept = sum(old[place] == MARKUP for place in slots)
+    return slots if kept == old.count(MARKUP) == new.count(MARKUP) else None
+
+
+def _alters_numbers(mt: Text, pe: Text, window: Window) -> bool:
+    old = _numbers(mt, window.start, window.end).split()
+    new = _numbers(pe, window.new_start, window.new_end).split() if old else []
+    return sorted(old) != sorted(new)
+
+
+def _numbers(text: Text, start: int, end: int) -> str:
+    return " ".join([word for _, word in text.units[start:end] if word.isdecimal()])
+
+
+def _pattern(text: Text, shape: Shape, start: int) -> str:
+    values = list(map(getitem, text.values[start : start + len(shape)], shape))
+    return "".join(values) if len(values) == len(shape) and all(values) else ""
+
+
+def _open_part(word: str, view: View) -> str:
+    if view in ENDS:
+        return unicodedata.normalize("NFC", word)[: -ENDS[view]]
+    if view in STEMS:
+        word = unicodedata.normalize("NFC", word)
+        return word[len(word) - STEMS[view] :]
+    return word

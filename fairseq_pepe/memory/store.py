@@ -1,0 +1,163 @@
+"""The SQLite file: its tables, its version, and transactions that report their failures."""
+
+import hashlib
+import os
+import sqlite3
+import threading
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from fairseq_pepe import storage
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.text.segments import Segment
+
+_FORMAT = 1
+_PATIENCE_MS = 600_000
+"""How long a writer waits for another, which may be importing a large file."""
+_SCHEMA = """
+CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, time TEXT);
+CREATE TABLE triplets (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, project TEXT, segment BLOB,
+    src TEXT, mt TEXT, pe TEXT, ape TEXT, import INTEGER, is_latest INTEGER);
+CREATE INDEX triplets_by_segment ON triplets (user, segment);
+CREATE INDEX triplets_by_import ON triplets (import);
+CREATE TABLE terms (
+    id INTEGER PRIMARY KEY, user TEXT, project TEXT, first_word INTEGER,
+    src TEXT, pe TEXT, mt TEXT, import INTEGER);
+CREATE INDEX terms_by_word ON terms (first_word);
+CREATE TABLE blocks (user TEXT, rule TEXT, named TEXT, label TEXT, PRIMARY KEY (user, rule));
+CREATE TABLE offers (user TEXT, segment BLOB, mt TEXT, ape TEXT, PRIMARY KEY (user, segment));
+CREATE TABLE verdicts (
+    triplet INTEGER REFERENCES triplets ON DELETE CASCADE, user TEXT, project TEXT,
+    old TEXT, new TEXT, was_kept INTEGER);
+CREATE INDEX verdicts_by_edit ON verdicts (user, old, new);
+CREATE INDEX verdicts_by_triplet ON verdicts (triplet);
+CREATE TABLE team (triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE);
+CREATE TABLE lessons (
+    triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE,
+    source INTEGER, views BLOB, touched BLOB, takes BLOB, rules TEXT, written BLOB, cues BLOB);
+CREATE TABLE trials (triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE, trials BLOB);
+CREATE INDEX triplets_in_force ON triplets (user, project, id) WHERE is_latest;
+CREATE TABLE scopes (
+    user TEXT, project TEXT, revision INTEGER, tried INTEGER, calibration BLOB,
+    UNIQUE (user, project))
+"""
+"""`lessons`, `trials` and `scopes` can be rebuilt from the rest. The team's scope has no user."""
+
+
+class Store:
+    def __init__(self, address: str, place: str) -> None:
+        self._place, self._lock = place, threading.RLock()
+        with self._reporting():
+            self.db = sqlite3.connect(
+                address,
+                _PATIENCE_MS / 1000,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
+            )
+            for setting in ("trusted_schema=0", "foreign_keys=1", "secure_delete=1"):
+                self.db.execute(f"PRAGMA {setting}")
+            if not self._version():
+                self._create()
+            storage.check_format({"format": self._version()}, _FORMAT, place)
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Open or create the file. In a folder that cannot be written, nothing is changed."""
+        address = path.resolve().as_uri()
+        if os.access(path.parent, os.W_OK):
+            return cls(address, str(path))
+        if not path.exists():
+            store = cls(":memory:", str(path))
+            store.db.execute("PRAGMA query_only=1")
+            return store
+        # Without a log there is no writer, and SQLite could not make the files that readers share.
+        has_log = path.with_name(f"{path.name}-wal").exists()
+        return cls(f"{address}?{'mode=ro' if has_log else 'immutable=1'}", str(path))
+
+    @classmethod
+    def in_ram(cls) -> Self:
+        return cls(":memory:", "the throwaway memory")
+
+    def copy(self, path: Path | None = None) -> "Store":
+        """Copy to a file, or else to RAM."""
+        twin = Store.open(path) if path else Store.in_ram()
+        with self._lock, self._reporting():
+            self.db.backup(twin.db)
+        return twin
+
+    def close(self) -> None:
+        self.db.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """See one state of the store, whatever a writer does meanwhile."""
+        with self._transaction("BEGIN") as db:
+            yield db
+
+    @contextmanager
+    def writing(self, *, matters: bool = True) -> Iterator[sqlite3.Connection]:
+        """Change all or nothing. What `matters` waits for other writers, and for the disk."""
+        with self._lock:
+            with self._reporting():
+                self.db.execute(f"PRAGMA synchronous={'FULL' if matters else 'NORMAL'}")
+                self.db.execute(f"PRAGMA busy_timeout={_PATIENCE_MS if matters else 0}")
+            try:
+                with self._transaction("BEGIN IMMEDIATE") as db:
+                    yield db
+            finally:
+                self.db.execute(f"PRAGMA busy_timeout={_PATIENCE_MS}")
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows in the file or its log."""
+        with self._lock, self._reporting():
+            self.db.execute("VACUUM")
+            if self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("database is locked")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._reporting(), self.db:
+            self.db.execute(begin)
+            yield self.db
+
+    def _version(self) -> int:
+        return self.db.execute("PRAGMA user_version").fetchone()[0]
+
+    def _create(self) -> None:
+        self.db.execute("PRAGMA journal_mode=WAL")
+        with self.writing() as db:
+            if not self._version():
+                for statement in [*_SCHEMA.split(";"), f"PRAGMA user_version={_FORMAT}"]:
+                    db.execute(statement)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise PepeError(
+                f"{self._place}: {error}. Nothing was changed. Check the free space, the "
+                "permissions, and whether another command is writing."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise PepeError(
+                f"{self._place}: the memory is damaged ({error}). Restore it from a copy."
+            ) from error
+        except UnicodeEncodeError as error:
+            raise PepeError("The text holds half of a surrogate pair. Decode it again.") from error
+
+
+def segment_key(segment: Segment) -> bytes:
+    """Identify a segment by its src and mt, however they are composed or padded."""
+    text = unicodedata.normalize("NFC", f"{segment.src.strip()}\0{segment.mt.strip()}")
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).digest()
+
+
+def start_import(db: sqlite3.Connection, name: str) -> int:
+    query = "INSERT INTO imports (name, time) VALUES (?, datetime('now', 'localtime'))"
+    return db.execute(query, (name,)).lastrowid or 0

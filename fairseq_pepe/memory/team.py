@@ -1,0 +1,52 @@
+"""Rules that several users share, counted from a snapshot of their rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairseq_pepe.memory.evidence import find_chances
+from fairseq_pepe.memory.experience import Experience, Sites
+from fairseq_pepe.memory.lessons import Lesson
+from fairseq_pepe.memory.rules import Rule
+from fairseq_pepe.memory.tally import Ints
+from fairseq_pepe.memory.units import read_text
+from fairseq_pepe.text.segments import Edit
+
+MOST_ROWS = 10_000
+
+
+class TeamExperience(Experience):
+    """Its rows lie in the order of their sources. Each user's edit of a source counts."""
+
+    def __init__(self, ids: Sequence[int], lessons: Sequence[Lesson], users: Sequence[str]) -> None:
+        super().__init__(ids, lessons)
+        sources = np.array([lesson.source for lesson in lessons])
+        self.first_rows = np.searchsorted(sources, sources)
+        """For each row, the first that has the same source."""
+        self.sources = np.arange(len(ids))
+        self._users = users
+
+    def objection(self, took_in: Ints) -> str:
+        users = {self._users[row] for row in took_in.tolist() if row >= 0}
+        return "" if len(users) > 1 else "a team rule needs two users"
+
+    def shown(self, rows: Sequence[int]) -> tuple[int, ...]:
+        """Show nobody another user's text."""
+        return ()
+
+
+def has_refused(own: Experience, mt: str, edit: Edit) -> bool:
+    """Say whether the user has left as it was what this edit would replace, or has written it."""
+    text = read_text(mt)
+    spans = [text.span(place, place + 1) for place in range(len(text.units))]
+    inside = [n for n, (start, end) in enumerate(spans) if start < edit.end and edit.start < end]
+    if not inside:  # An insertion is refused by leaving its two neighbours together.
+        after = next(n for n, (start, end) in enumerate(spans) if start >= edit.end and n > 1)
+        inside = [after - 1, after]
+    length = min(len(inside), 3)
+    pattern = Sites.of([text.hashes]).keys[length - 1, inside[0]]
+    shapes, places, stayed = find_chances(own, np.array([pattern]))
+    if (stayed & (own.sites.keys[shapes, places] == pattern)).any():
+        return True
+    reversal = Rule(edit.text.strip(), mt[edit.start : edit.end].strip())
+    return bool((own.takes["rule"] == reversal.key).any())

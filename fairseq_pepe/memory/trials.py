@@ -1,0 +1,77 @@
+"""Judging candidates, and trying that judgement on post-edits that it has not yet seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
+
+from fairseq_pepe.memory.candidates import Candidate, find_candidates
+from fairseq_pepe.memory.evidence import Evidence
+from fairseq_pepe.memory.experience import Experience
+from fairseq_pepe.memory.features import FEATURES, describe_candidates
+from fairseq_pepe.memory.habits import habit, objection
+from fairseq_pepe.memory.tally import Floats, Ints
+from fairseq_pepe.memory.units import read_text
+from fairseq_pepe.text.segments import Segment, Triplet
+
+LEAST_RATE = 0.3
+"""A rule whose rate is lower in every context is not worth scoring."""
+RETIRED = "it was undone or passed up the last three times"
+TRIAL = np.dtype([("features", "<f2", len(FEATURES)), ("habit", "u1"), ("gain", "i1")])
+"""A candidate for a stored row, and the units that it would have saved the user."""
+Trials = NDArray[np.void]
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Candidates, with all that is known for and against each."""
+
+    candidates: list[Candidate]
+    evidence: Evidence
+    features: Floats
+    habits: Ints
+    objections: list[str]
+
+
+def build_cases(
+    experience: Experience, segments: Sequence[Segment], until: Ints, least_rate: float = LEAST_RATE
+) -> Cases | None:
+    """Judge each segment by the sources before its number in `until`."""
+    found = find_candidates(experience, [read_text(s.mt) for s in segments], until, least_rate)
+    if found is None:
+        return None
+    candidates, evidence = found
+    table = describe_candidates(experience, candidates, evidence, [s.src for s in segments], until)
+    cues = table[:, FEATURES.index("cue")]
+    habits, objections = [], []
+    for row, candidate in enumerate(candidates):
+        habits.append(habit(candidate, evidence, row, until[candidate.row]))
+        objections.append(
+            RETIRED
+            if evidence.retired[row]
+            else objection(candidate, evidence, row, cues[row])
+            or experience.objection(evidence.took_in[row])
+        )
+    return Cases(candidates, evidence, table, np.array(habits), objections)
+
+
+def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints) -> list[bytes]:
+    """Return each triplet's trials, packed."""
+    packed = [b""] * len(triplets)
+    cases = build_cases(experience, triplets, until)
+    if cases is None:
+        return packed
+    trials = np.zeros(len(cases.candidates), TRIAL)
+    trials["features"], trials["habit"] = cases.features, cases.habits
+    before: dict[int, int] = {}
+    for number in np.argsort([candidate.row for candidate in cases.candidates], kind="stable"):
+        if not cases.objections[number]:
+            candidate = cases.candidates[number]
+            row, pe = candidate.row, read_text(triplets[candidate.row].pe).units
+            if row not in before:
+                before[row] = Levenshtein.distance(candidate.text.units, pe)
+            trials["gain"][number] = before[row] - Levenshtein.distance(candidate.units, pe)
+            packed[row] += trials[number].tobytes()
+    return packed

@@ -1,0 +1,64 @@
+"""The rows that `pepe train` reads, and the prepared folder that it makes of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_pepe.corpus.augment import mirror_rows
+from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.corpus.prepare import write_splits
+from fairseq_pepe.corpus.splits import assign_splits, require_training_rows
+from fairseq_pepe.formats.table import Row, read_rows
+from fairseq_pepe.memory.learning import Correction, require_aligned
+from fairseq_pepe.metrics.scores import is_slow_for_ter
+from fairseq_pepe.text.segments import DEFAULT_USER, Triplet, source_key, voice
+from fairseq_pepe.training.stages import Options
+
+_MOST_VALID_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Rows:
+    name: str
+    train: list[Triplet]
+    """Distinct, in the files' order"""
+    valid: list[Triplet]
+    """Distinct, shuffled by source, and no more than the gate needs"""
+    corrections: list[Correction]
+    """All train and valid rows, in the files' order"""
+
+
+def read(files: Sequence[Path], options: Options) -> Rows:
+    rows = list(read_rows(files, ("src", "mt", "pe")))
+    splits, name = assign_splits(rows), ", ".join(map(str, files))
+    require_training_rows(splits, name)
+    used = [(s, row) for s, row in zip(splits, rows, strict=True) if s in ("train", "valid")]
+    triplets = [row.triplet(options.user, options.project) for _, row in used]
+    require_aligned(triplets, [row.place for _, row in used])
+    train, valid = (
+        list(
+            dict.fromkeys(t for t, (split, _) in zip(triplets, used, strict=True) if split == part)
+        )
+        for part in ("train", "valid")
+    )
+    corrections = [
+        Correction(t, row.text("ape")) for t, (_, row) in zip(triplets, used, strict=True)
+    ]
+    return Rows(name, train, sorted(valid, key=source_key)[:_MOST_VALID_ROWS], corrections)
+
+
+def prepare(folder: Path, rows: Rows, like: Inventory, *, mirror: bool, watched: int) -> Inventory:
+    """Write the train rows, and as many valid rows as are quick to watch."""
+    quick = [row for row in rows.valid if not is_slow_for_ter(row.mt, row.pe)] or rows.valid
+    splits = {"train": rows.train + mirror_rows(rows.train) * mirror, "valid": quick[:watched]}
+    header = ("user", "src", "mt", "pe")
+    labelled = (
+        (
+            split,
+            Row(f'The row with the source "{t.src[:40]}"', header, (voice(t), t.src, t.mt, t.pe)),
+        )
+        for split, triplets in splits.items()
+        for t in triplets
+    )
+    folder.mkdir(parents=True)
+    return write_splits(folder, labelled, like, DEFAULT_USER)
