@@ -21,6 +21,10 @@ _IDLE_WEIGHT = 0.15
 _STIFFNESS, _BIAS_STIFFNESS = 10.0, 2.0
 _HALF_LIFE, _LEAST_WEIGHT = 200, 0.03
 """In rows. Editors and their instructions change, so the latest rows say the most."""
+_LONG_RUN = 4
+_CAUTIONS = (0.0, 0.4, 0.8, 1.2)
+_CLEAR_SHARE, _DOUBT = 0.8, 1.3
+"""The share of edits that must help, even this many standard errors below what was seen."""
 # Each habit starts as if it had helped and harmed this many times.
 _HABIT_PRIORS = {
     Habit.NONE: (0.01, 1e6),
@@ -74,14 +78,30 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
     )[1]
     fitted[FEATURES.index("bias")] += min(drift, 0)
     # A habit is judged by the edits that it alone would make.
-    lately *= features @ fitted < LEAST_SCORE
+    marginal = lately * (features @ fitted < LEAST_SCORE)
     helps, harms = (
-        np.bincount(trials["habit"], lately * outcome, len(Habit)) + prior
+        np.bincount(trials["habit"], marginal * outcome, len(Habit)) + prior
         for outcome, prior in zip(
             (helped, ~helped), np.array([_HABIT_PRIORS[h] for h in Habit]).T, strict=True
         )
     )
-    return Calibration(fitted, np.log(helps / harms))
+    habits = np.log(helps / harms)
+    recent = 0.5 ** (ages / (_LONG_RUN * _HALF_LIFE))
+    caution = _caution(Calibration(fitted, habits).scores(features, trials["habit"]), trials["gain"], recent)
+    fitted[FEATURES.index("bias")] -= caution
+    habits[: Habit.FRESH_STREAK] -= caution
+    return Calibration(fitted, habits)
+
+
+def _caution(scores: Floats, gains: Ints, weights: Floats) -> float:
+    """Return by how much scores must fall for the edits that are left to be clearly good."""
+    for caution in _CAUTIONS:
+        made = weights * (scores - caution >= LEAST_SCORE)
+        helps, harms = made @ (gains > 0), made @ (gains < 0)
+        share = (helps + 1) / (helps + harms + 1)
+        if share - _DOUBT * math.sqrt(share * (1 - share) / (helps + harms + 1)) >= _CLEAR_SHARE:
+            break
+    return caution
 
 
 def examples(trials: Trials) -> tuple[Floats, Ints, Floats]:

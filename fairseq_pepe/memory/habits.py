@@ -6,10 +6,11 @@ from fairseq_pepe.memory.candidates import Candidate
 from fairseq_pepe.memory.evidence import IN_A_ROW, Evidence
 from fairseq_pepe.memory.experience import ANYWHERE, CORES, LEFT, RIGHT
 from fairseq_pepe.memory.rules import SHAPES
+from fairseq_pepe.memory.tally import Ints
 from fairseq_pepe.memory.units import CAPITAL, ENDS, GRAPHEME, SMALL, View
 from fairseq_pepe.memory.windows import Company, are_forms
 
-_SLIGHT_WORD = 5
+_SLIGHT_WORD, _LONGEST_TERM = 5, 3
 _LATELY = 20
 _LEANING_SHARE = 1 / 3
 _LEANS = [list(Company).index(side) for side in (Company.LEANS_LEFT, Company.LEANS_RIGHT)]
@@ -28,6 +29,8 @@ class Habit(IntEnum):
 
 def habit(candidate: Candidate, evidence: Evidence, row: int, now: int) -> Habit:
     took, needed = int(evidence.took[row, ANYWHERE]), _takes_needed(candidate, evidence.shape[row])
+    if took == 1 and not _is_plain(candidate, evidence.company[row]):
+        return Habit.NONE
     is_unopposed = took >= max(evidence.met[row, ANYWHERE], needed) and not evidence.reversed[row]
     # A rule that was taken now and then all along has its streaks by chance.
     is_streak = evidence.streak[row] >= max(IN_A_ROW, took - 1)
@@ -36,6 +39,16 @@ def habit(candidate: Candidate, evidence: Evidence, row: int, now: int) -> Habit
             return Habit.FRESH_STREAK
         return Habit.ALWAYS if is_unopposed else Habit.STREAK
     return Habit(min(took, Habit.ALWAYS)) if is_unopposed else Habit.NONE
+
+
+def _is_plain(candidate: Candidate, company: Ints) -> bool:
+    """One example can show a term, but not that a piece of a longer rewrite is a habit."""
+    dropped, added = (sum(map(_is_spaced_word, words)) for words in candidate.words)
+    return not (dropped or added) or (max(dropped, added) <= _LONGEST_TERM and not company.any())
+
+
+def _is_spaced_word(word: str) -> bool:
+    return len(word) > 1 and word.isalpha()
 
 
 def _takes_needed(candidate: Candidate, shape: int) -> int:

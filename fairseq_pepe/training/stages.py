@@ -27,10 +27,10 @@ _START_UP, _WIND_DOWN = 12, 25
 _ADVERSARY_SHARE, _LEAST_ADVERSARY_BUDGET = 0.15, 600
 _PLENTY_PER_MINUTE = 30_000
 """Characters of src and mt. With more, a laptop gets through its rows only a few times."""
-# Then a smaller network that reads more rows wins, and valid loss is the steadier guide.
+# Nothing then needs regularising, and valid loss is a steadier guide than valid TER.
 _FOR_PLENTY = (
-    *("--encoder-layers=3", "--decoder-layers=1", "--dropout=0", "--copy-noise=0.1"),
-    *("--best-checkpoint-metric=loss", "--save-interval-updates=800"),
+    *("--dropout=0", "--copy-noise=0.1", "--batch-size=16", "--lr=3e-4"),
+    *("--best-checkpoint-metric=loss", "--save-interval-updates=500"),
 )
 _USER_RATE, _USER_SHARE_OF_TIME = 4e-4, 0.3
 
