@@ -94,7 +94,9 @@ def main() -> None:
         time_requests(arguments.time)
         return
     results = [measure(arguments.tables, users) for users in arguments.users]
-    print(f"{'triplets':28}", *(f"{ROWS_PER_USER * users:9,}" for users in arguments.users), "  ratio")
+    print(
+        f"{'triplets':28}", *(f"{ROWS_PER_USER * users:9,}" for users in arguments.users), "  ratio"
+    )
     for name in results[0]:
         ratio = results[-1][name] / results[0][name]
         print(f"{name:28}", *(f"{result[name]:9.1f}" for result in results), f"{ratio:7.2f}")

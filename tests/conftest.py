@@ -12,6 +12,8 @@ from hypothesis import HealthCheck, settings
 from support import SAMPLE, fairseq, pepe_process, read_table
 
 import fairseq_pepe.tasks  # noqa: F401
+from fairseq_pepe import PostEditor
+from fairseq_pepe.cli.main import main
 from fairseq_pepe.corpus.backbone import describe_backbone
 
 settings.register_profile(
@@ -109,3 +111,22 @@ def trained(tmp_path_factory, backbones):
 @pytest.fixture(scope="session")
 def model(trained):
     return trained[1]
+
+
+@pytest.fixture
+def pepe(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, status=0):
+        assert main([str(argument) for argument in arguments]) == status
+        return capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def learner(tmp_path):
+    """A post-editor with an empty memory and no network, in the folder `tmp_path / "model"`."""
+    editor = PostEditor.load(tmp_path / "model", create=True)
+    yield editor
+    editor.close()

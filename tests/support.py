@@ -73,3 +73,11 @@ def write_table(path, rows):
     lines = [rows[0].keys(), *(row.values() for row in rows)]
     path.write_text("".join("\t".join(line) + "\n" for line in lines), encoding="utf-8")
     return path
+
+
+def assert_refused(pepe, tmp_path, arguments, *phrases):
+    before = sorted(tmp_path.rglob("*"))
+    output = pepe(*arguments, status=2)
+    assert output.out == ""
+    assert all(phrase in output.err.splitlines()[-1] for phrase in phrases), output.err
+    assert sorted(tmp_path.rglob("*")) == before

@@ -7,32 +7,12 @@ import shutil
 import pytest
 import sacrebleu
 import torch
-from support import SAMPLE, parse_table, pepe_process, read_table, write_table
+from support import SAMPLE, assert_refused, parse_table, pepe_process, read_table, write_table
 
-from fairseq_pepe.cli.main import main
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.split_files import SplitReader
 
 TABLE = 'user\tsrc\tmt\tnote\nanna\tYour phone is new.\tIhr Handy ist neu.\t"a\n\tnull\tNA\t=1+1\n'
-
-
-@pytest.fixture
-def pepe(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments, status=0):
-        assert main([str(argument) for argument in arguments]) == status
-        return capsys.readouterr()
-
-    return call
-
-
-def assert_refused(pepe, tmp_path, arguments, *phrases):
-    before = sorted(tmp_path.rglob("*"))
-    output = pepe(*arguments, status=2)
-    assert output.out == ""
-    assert all(phrase in output.err.splitlines()[-1] for phrase in phrases), output.err
-    assert sorted(tmp_path.rglob("*")) == before
 
 
 @pytest.mark.parametrize(
@@ -65,12 +45,14 @@ def test_edit_merges_files_fills_in_the_user_and_replaces_ape(pepe, tmp_path, mo
 
 def test_edit_without_the_network_returns_mt_and_warns_once_of_a_stranger(pepe, tmp_path, model):
     rows = [{"user": user, "src": "phone", "mt": "Handy"} for user in ["anna"] + ["ana"] * 600]
-    output = pepe("edit", model, write_table(tmp_path / "in.tsv", rows), "--no-network")
+    output = pepe(
+        "edit", model, write_table(tmp_path / "in.tsv", rows), "--no-network", "--no-memory"
+    )
     assert {row["ape"] for row in parse_table(output.out)} == {"Handy"}
     assert output.err.count('"ana" is unknown') == 1
 
 
-@pytest.mark.parametrize("command", ["train", "prepare", "edit", "score"])
+@pytest.mark.parametrize("command", ["train", "prepare", "edit", "score", "learn"])
 @pytest.mark.parametrize(
     ("content", "phrases"),
     [
@@ -90,6 +72,7 @@ def test_a_bad_table_is_refused_with_its_place(pepe, tmp_path, model, command, c
     if content is not None:
         (tmp_path / "in.tsv").write_bytes(content)
     arguments = {"edit": [model, "in.tsv", "-o", "out"], "score": ["in.tsv"]}
+    arguments["learn"] = ["out", "in.tsv"]
     arguments = arguments.get(command, ["in.tsv", "-o", "out"])
     assert_refused(pepe, tmp_path, [command, *arguments], "in.tsv", *phrases)
 

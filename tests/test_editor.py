@@ -1,5 +1,6 @@
 """A trained model, through the Python API."""
 
+import json
 import shutil
 import sys
 import warnings
@@ -17,7 +18,7 @@ SRC, MT = "Your phone is new.", "Ihr Handy ist neu."
 
 @pytest.fixture(scope="module")
 def editor(model):
-    return PostEditor.load(model)
+    return PostEditor.load(model, memory=False)
 
 
 def test_each_user_gets_their_own_edits_with_the_reason(editor):
@@ -82,6 +83,50 @@ def test_the_edits_are_the_whole_difference_and_spare_markup(editor, src, mt):
     assert splice(mt, result.edits) == result.text
     assert find_markup(result.text) in (find_markup(mt), find_markup(src))
     assert mt.strip() or result.text == mt
+
+
+def test_network_and_memory_together_edit_the_hard_segments_as_the_network_does(
+    model, editor, hard_segments
+):
+    requests = [(case["src"], case["mt"], "anna") for case in hard_segments]
+    both = PostEditor.load(model).edit_many(requests)
+    assert [result.text for result in both] == [r.text for r in editor.edit_many(requests)]
+
+
+def test_a_new_correction_wins_over_the_network(model, tmp_path):
+    editor = PostEditor.load(shutil.copytree(model, tmp_path / "model"))
+    for place in ("hier", "dort", "oben"):
+        editor.learn(
+            f"Phone {place}", f"Das Handy ist {place}.", f"Das Smartphone ist {place}.", user="anna"
+        )
+    assert editor.edit(SRC, MT, user="anna").text == "Ihr Smartphone ist neu."
+
+
+def test_a_network_edit_that_the_user_keeps_undoing_stops(model, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "model")
+    (folder / "memory.sqlite").unlink()  # So that no rule knows the edit.
+    editor = PostEditor.load(folder)
+    for thing in ("Das Handy liegt auf dem Tisch.", "Das Handy ist neu.", "Mein Handy ist neu."):
+        assert editor.edit(SRC, MT, user="anna").text != MT
+        assert "Mobiltelefon" in editor.edit("The phone", thing, user="anna").text
+        editor.learn("The phone", thing, thing, user="anna")
+    result = editor.edit(SRC, MT, user="anna", explain=True)
+    assert (result.text, result.declined[0].origin) == (MT, "network")
+    assert "undone" in result.declined[0].why
+    editor.learn("A phone", "Ein Handy liegt da.", "Ein Mobiltelefon liegt da.", user="anna")
+    assert editor.edit(SRC, MT, user="anna").text != MT
+
+
+def test_a_folder_of_format_1_opens_whole_and_can_learn(model, editor, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "old", ignore=shutil.ignore_patterns("memory.*"))
+    manifest = json.loads((folder / "manifest.json").read_text())
+    old = {"format": 1, "gate": {"network": manifest["gate"]["network"]}}
+    (folder / "manifest.json").write_text(json.dumps(manifest | old))
+    opened = PostEditor.load(folder)
+    assert opened.users == ("anna", "bob")
+    assert opened.edit(SRC, MT, user="bob") == editor.edit(SRC, MT, user="bob")
+    opened.learn("A car", "Ein Wagen steht da.", "Ein Auto steht da.", user="bob")
+    assert opened.edit("The car", "Kein Wagen", user="bob").text == "Kein Auto"
 
 
 def test_input_past_the_limit_is_refused(editor):

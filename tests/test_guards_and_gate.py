@@ -1,8 +1,9 @@
 import pytest
 
-from fairseq_pepe.editing.editor import decide
-from fairseq_pepe.editing.gate import Trial, calibrate, choose_threshold
+from fairseq_pepe.editing.decision import take_in_order
+from fairseq_pepe.editing.gate import Trial, calibrate, choose_threshold, gated
 from fairseq_pepe.editing.guards import objection
+from fairseq_pepe.editing.results import report
 from fairseq_pepe.text.segments import Edit, Proposal, Segment
 
 
@@ -66,10 +67,10 @@ def test_a_proposal_is_taken_or_dropped_whole():
         Proposal((Edit(4, 5, "B"),), 2, "network"),
         Proposal((Edit(6, 7, "C"),), 0.5, "network"),
     ]
-    result = decide(segment, proposals, threshold=1)
+    result = report(take_in_order(segment, gated(proposals, 1)), None)
     assert result.text == "a 1 B c"
     assert [round(edit.confidence, 3) for edit in result.edits] == [0.881]
-    assert decide(segment, proposals, threshold=None).text == segment.mt
+    assert take_in_order(segment, gated(proposals, None)).text == segment.mt
 
 
 def trials(count, score, gain, user="anna", source=None):

@@ -3,6 +3,7 @@ from hypothesis import given, settings, strategies
 from support import awkward_text
 
 from fairseq_pepe.search.cursor import moves, write_script
+from fairseq_pepe.text import markup
 from fairseq_pepe.text.chunks import join_chunks, split_segment
 from fairseq_pepe.text.diffs import edits_between, splice, word_distance
 from fairseq_pepe.text.markup import find_markup, protect, unprotect
@@ -120,3 +121,9 @@ def test_a_change_of_ending_is_written_alike_for_every_stem(tokeniser, stem):
     mt, pe = tokeniser.encode(f"{stem}en Sie"), tokeniser.encode(f"{stem}st Du")
     ending = [tokeniser.ids["<back:2>"], *tokeniser.encode_ending("st")]
     assert write_script(tokeniser, mt, pe) == [mt[0], *ending, tokeniser.skip, pe[1]]
+
+
+@given(awkward_text)
+def test_the_quick_test_for_markup_misses_none(text):
+    for sample in (text, text + " WWW.a.org", "Mailto:x " + text):
+        assert find_markup(sample) == markup._MARKUP.findall(sample)

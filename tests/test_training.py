@@ -11,7 +11,16 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given, strategies
 from rapidfuzz.distance import Indel
-from support import BIN, OFFLINE, SAMPLE, awkward_text, pepe_process, read_table, write_table
+from support import (
+    BIN,
+    OFFLINE,
+    SAMPLE,
+    awkward_text,
+    parse_table,
+    pepe_process,
+    read_table,
+    write_table,
+)
 
 from fairseq_pepe import PostEditor
 from fairseq_pepe.corpus.augment import mirror_rows, with_stray_pieces
@@ -48,7 +57,37 @@ def test_retraining_without_a_gain_turns_the_network_off_and_keeps_other_files(
     assert "(default user): no gain" in done.stdout
     assert (folder / "notes.txt").read_text() == "mine"
     assert len(list(folder.glob("network-*"))) == 1
-    assert PostEditor.load(folder).edit("My phone", "Mein Handy").text == "Mein Handy"
+    editor = PostEditor.load(folder)
+    assert editor.edit("My phone", "Mein Handy").text == "Mein Handy"
+    assert editor.edit("My phone", "Mein Handy", user="anna").text == "Mein Mobiltelefon"
+
+
+def test_training_stores_its_train_and_valid_rows_and_no_test_row(model, pepe):
+    wanted = [r["src"] for r in read_table(SAMPLE) if r["user"] == "bob" and r["split"] != "test"]
+    assert [row["src"] for row in parse_table(pepe("users", model, "export", "bob").out)] == wanted
+
+
+def test_adding_a_user_changes_nobody_elses_output(model, tmp_path, pepe):
+    rows = read_table(SAMPLE)
+    carla = [row | {"user": "carla"} for row in rows if row["user"] == "anna"]
+    carla.append(carla[0] | {"src": "Play", "mt": "Die spielen", "pe": "Die kaufst 中"})
+    table, added = write_table(tmp_path / "carla.tsv", carla), tmp_path / "added"
+    flags = ["--minutes", 9, "--", "--max-update", 150, "--lr", 2e-3]
+    done = pepe_process("train", table, "--from", model, "-o", added, *flags)
+    assert "carla: TER fell" in done.stdout
+    requests = [(row["src"], row["mt"] + " Ja.", row["user"]) for row in rows]
+    requests += [(src, mt, None) for src, mt, _ in requests]
+    for memory in (False, True):
+        before, after = (
+            PostEditor.load(f, memory=memory).edit_many(requests) for f in (model, added)
+        )
+        assert before == after
+    result = PostEditor.load(added, memory=False).edit(
+        "Your phone is new.", "Ihr Handy ist neu.", user="carla"
+    )
+    assert result.text == "Ihr Mobiltelefon ist neu."
+    assert "still holds their name" in pepe("users", added, "forget", "carla").out
+    assert PostEditor.load(added, network=False).users == ("anna", "bob")
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])

@@ -39,7 +39,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 def open_memory(model: Path, *, create: bool = False) -> "closing[Store]":
     if create:
         require_writable(model)
-    return closing(Store.open(ModelFolder.open(model, create=create, check_network=False).memory))
+    return closing(Store(ModelFolder.open(model, create=create, check_network=False).memory))
 
 
 def counted(number: int, noun: str) -> str:

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--explain",
         action="store_true",
-        help="add the column explanation: why each edit was made, and why known rules were not used",
+        help="add the column explanation: why each edit was made, or was not",
     )
     parser.add_argument("--no-network", action="store_true", help="use the memory alone")
     parser.add_argument("--no-memory", action="store_true", help="use the network alone")
@@ -52,21 +52,20 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _explain(mt: str, result: Result) -> str:
     made = [
-        f"Made {_spell(mt, [change])} ({change.origin}, confidence {change.confidence:.2f})"
-        + (f": {change.reason}." if change.reason else ".")
-        + _quote(change.examples)
+        f"Made{_spell(mt, [change])} ({change.origin}, confidence {change.confidence:.2f})"
+        f"{change.reason and ': '}{change.reason}.{_quote(change.examples)}"
         for change in result.edits
     ]
     declined = [
-        f"Not made {_spell(mt, item.edits)} ({', '.join(filter(None, (item.origin, item.reason)))}): "
-        f"{item.why}.{_quote(item.examples)}".replace("made  (", "made (")
+        f"Not made{_spell(mt, item.edits)} ({item.origin}{item.reason and ', '}{item.reason}): "
+        f"{item.why}.{_quote(item.examples)}"
         for item in result.declined
     ]
     return " | ".join(made + declined)
 
 
 def _spell(mt: str, edits: Sequence[Edit]) -> str:
-    return " and ".join(f"{e.start}:{e.end} «{mt[e.start : e.end]}» → «{e.text}»" for e in edits)
+    return " and".join(f" {e.start}:{e.end} «{mt[e.start : e.end]}» → «{e.text}»" for e in edits)
 
 
 def _quote(examples: Sequence[Example]) -> str:

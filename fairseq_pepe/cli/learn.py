@@ -9,6 +9,7 @@ from fairseq_pepe.cli import common
 from fairseq_pepe.cli.common import counted
 from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.memory import learning
+from fairseq_pepe.memory.drawing import draw_lessons
 
 logger = logging.getLogger(__name__)
 
@@ -38,12 +39,15 @@ def run(arguments: argparse.Namespace) -> None:
         )
     if tests:
         logger.info("Skipped %s.", counted(tests, "test row"))
-    with (
-        common.open_memory(arguments.model, create=True) as store,
-        tqdm(total=len(corrections), unit="row", disable=None, leave=False) as progress,
-    ):
-        name = ", ".join(map(str, arguments.files))
-        learned = learning.learn(store, corrections, name, progress.update)
+    with common.open_memory(arguments.model, create=True) as store:
+        learned = learning.learn(
+            store,
+            corrections,
+            ", ".join(map(str, arguments.files)),
+            lambda rows: tqdm(
+                draw_lessons(rows), total=len(rows), unit="row", disable=None, leave=False
+            ),
+        )
     if not learned.new:
         print(f"Nothing new in {counted(len(corrections), 'row')}.")
         return

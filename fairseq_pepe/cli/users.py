@@ -113,7 +113,11 @@ def _export(arguments: argparse.Namespace, store: Store) -> None:
 
 def _forget(arguments: argparse.Namespace, store: Store) -> None:
     """Erase a user's post-edits, terms and offers."""
-    _require_user(arguments, store)
+    try:
+        _require_user(arguments, store)
+    except PepeError:
+        store.scrub()  # An earlier run may have deleted their rows and then failed.
+        raise
     folder = _folder(arguments)
     folder.without(arguments.id).save()
     rows = people.forget(store, arguments.id)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from fairseq_pepe.editing.gate import Precedence
 from fairseq_pepe.editing.guards import objection
 from fairseq_pepe.memory.memory import Advice
 from fairseq_pepe.text.diffs import splice
@@ -20,24 +19,20 @@ class Decision:
 
 
 def decide(
-    segment: Segment, advice: Advice, network: Sequence[Proposal], precedence: Precedence
+    segment: Segment, advice: Advice, network: Sequence[Proposal], memory_first: bool
 ) -> Decision:
     """Ask the glossary, then the newest corrections, the network and the memory, and the team."""
     if recalled := advice.recalled:
         made = [(edit, recalled) for edit in recalled.edits]
         return Decision(splice(segment.mt, recalled.edits), made, [])
-
-    def is_news(proposal: Proposal) -> bool:
-        return bool(proposal.examples) and proposal.examples[0] > precedence.trained_until
-
     forbidden = {
         edit: proposal.doubt
         for proposal in (*advice.own, *advice.team)
-        if proposal.is_blocked or (proposal.is_retired and is_news(proposal))
+        if proposal.is_blocked or (proposal.is_retired and proposal.is_news)
         for edit in proposal.edits
     }
-    early = [p for p in advice.own if precedence.memory_first or is_news(p)]
-    late = [p for p in advice.own if p not in early]
+    early = [p for p in advice.own if memory_first or p.is_news]
+    late = [p for p in advice.own if not (memory_first or p.is_news)]
     ruled = [_unless(forbidden, p) for p in (*early, *network, *late, *advice.team)]
     return take_in_order(segment, [*advice.terms, *ruled])
 

@@ -35,7 +35,7 @@ class PostEditor:
     def __init__(
         self, _folder: ModelFolder, _store: Store, _use_network: bool, _use_memory: bool
     ) -> None:
-        self._gate, self._precedence = _folder.gate, _folder.precedence
+        self._gate, self._memory_first = _folder.gate, _folder.memory_first
         self._memory, self._use_memory = Memory(_store), _use_memory
         checkpoint = _folder.checkpoint if _use_network and self._gate.is_ever_open else None
         self._network = NetworkProposer(checkpoint) if checkpoint else None
@@ -51,7 +51,7 @@ class PostEditor:
     ) -> Self:
         """Open a model folder. Raises PepeError if it is damaged, or absent without `create`."""
         folder = ModelFolder.open(Path(path), create=create, check_network=network)
-        return cls(folder, Store.open(folder.memory), network, memory)
+        return cls(folder, Store(folder.memory), network, memory)
 
     def close(self) -> None:
         """Let go of the folder's files. Nothing is lost without this."""
@@ -113,14 +113,13 @@ class PostEditor:
         )
         results = {
             segment: report(
-                decide(segment, item, network.get(segment, []), self._precedence),
+                decide(segment, item, network.get(segment, []), self._memory_first),
                 self._memory.examples if explain else None,
             )
             for segment, item in zip(distinct, advice, strict=True)
         }
         if self._use_memory:
-            offered = ((s, result.text) for s, result in results.items() if result.edits)
-            offers.record_offers(self._memory.store, offered)
+            offers.record_offers(self._memory.store, {s: r.text for s, r in results.items()})
         return [results[segment] for segment in segments]
 
     def _ask_network(self, segments: list[Segment]) -> dict[Segment, list[Proposal]]:

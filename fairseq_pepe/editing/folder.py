@@ -5,7 +5,7 @@
     memory.sqlite    the edit memory
 
 A new network gets a new folder, and replacing the manifest switches to it in one step.
-Format 1 always has a network, and no precedence. Any folder gets its memory when first opened.
+Format 1 always has a network, and no `memory_first`. Any folder gets its memory when first opened.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ from typing import Any, Self
 
 from fairseq_pepe import storage
 from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.editing.gate import Gate, Precedence
+from fairseq_pepe.editing.gate import Gate
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.text.segments import voice_owner
 
@@ -33,7 +33,8 @@ class ModelFolder:
     network: dict[str, Any] | None
     """Its folder's name, and its files' checksums."""
     gate: Gate
-    precedence: Precedence
+    memory_first: bool
+    """Whether the memory's edit stands where it collides with the network's."""
     valid: dict[str, Any]
 
     @property
@@ -46,7 +47,7 @@ class ModelFolder:
 
     @classmethod
     def empty(cls, path: Path) -> Self:
-        return cls(path, None, Gate({}, None), Precedence(), {})
+        return cls(path, None, Gate({}, None), False, {})
 
     @classmethod
     def open(cls, path: Path, *, create: bool = False, check_network: bool = True) -> Self:
@@ -64,13 +65,12 @@ class ModelFolder:
             if network is not None and check_network:
                 _check_files(path, network["folder"], network["sha256"])
             users = {user: _threshold(value) for user, value in gate["users"].items()}
-            order = manifest["gate"].get("precedence", asdict(Precedence()))
-            precedence = Precedence(bool(order["memory_first"]), int(order["trained_until"]))
+            memory_first = bool(manifest["gate"].get("memory_first"))
             gate = Gate(users, _threshold(gate["shared"]))
-            return cls(path, network, gate, precedence, dict(manifest["valid"]))
+            return cls(path, network, gate, memory_first, dict(manifest["valid"]))
 
     def save(self) -> None:
-        gate = {"network": asdict(self.gate), "precedence": asdict(self.precedence)}
+        gate = {"network": asdict(self.gate), "memory_first": self.memory_first}
         manifest = {"format": _FORMAT, "network": self.network, "gate": gate, "valid": self.valid}
         storage.write_record(self.path / _MANIFEST, manifest)
 

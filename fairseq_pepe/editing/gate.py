@@ -43,15 +43,6 @@ class Gate:
         return self.shared if user is None else self.users.get(user, self.shared)
 
 
-@dataclass(frozen=True)
-class Precedence:
-    """Whose edit stands where the network's and the memory's collide."""
-
-    memory_first: bool = False
-    trained_until: int = 0
-    """The memory's last row when the network was trained. Rules from later rows always win."""
-
-
 def passes(score: float, threshold: float | None) -> bool:
     return threshold is not None and score >= threshold
 

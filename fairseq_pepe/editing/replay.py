@@ -36,10 +36,10 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
     """Return what each row would have been offered. `model` is left as it is."""
     folder = ModelFolder.open(model) if model else ModelFolder.empty(Path())
     if model and folder.memory.exists():
-        with closing(Store.open(folder.memory)) as original:
-            store = original.copy()
+        with closing(Store(folder.memory)) as original:
+            store = original.copy(None)
     else:
-        store = Store.in_ram()
+        store = Store(None)
     with store.reading() as db:
         if known := sum(is_stored(db, triplet) for triplet in triplets):
             logger.warning(

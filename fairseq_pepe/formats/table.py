@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from fairseq_pepe.errors import PepeError
@@ -109,7 +110,12 @@ def _name(cell: str) -> str:
 
 
 def _find(header: Sequence[str], column: str) -> int | None:
-    return next((position for position, cell in enumerate(header) if _name(cell) == column), None)
+    return _positions(tuple(header)).get(column)
+
+
+@lru_cache(maxsize=64)
+def _positions(header: tuple[str, ...]) -> dict[str, int]:
+    return {_name(cell): position for position, cell in reversed([*enumerate(header)])}
 
 
 def _check_header(place: str, header: Sequence[str], required: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairseq_pepe.memory.features import FEATURES, PRIOR
 from fairseq_pepe.memory.habits import Habit
-from fairseq_pepe.memory.tally import Floats, Ints
+from fairseq_pepe.memory.tally import Flags, Floats, Ints
 from fairseq_pepe.memory.trials import TRIAL, Trials
 
 LEAST_CONFIDENCE = 0.72
@@ -87,7 +87,9 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
     )
     habits = np.log(helps / harms)
     recent = 0.5 ** (ages / (_LONG_RUN * _HALF_LIFE))
-    caution = _caution(Calibration(fitted, habits).scores(features, trials["habit"]), trials["gain"], recent)
+    caution = _caution(
+        Calibration(fitted, habits).scores(features, trials["habit"]), trials["gain"], recent
+    )
     fitted[FEATURES.index("bias")] -= caution
     habits[: Habit.FRESH_STREAK] -= caution
     return Calibration(fitted, habits)
@@ -104,7 +106,7 @@ def _caution(scores: Floats, gains: Ints, weights: Floats) -> float:
     return caution
 
 
-def examples(trials: Trials) -> tuple[Floats, Ints, Floats]:
+def examples(trials: Trials) -> tuple[Floats, Flags, Floats]:
     """Return the trials' features, whether each helped, and how much each counts."""
     gains = trials["gain"]
     weights = np.where(gains == 0, _IDLE_WEIGHT, np.minimum(np.abs(gains), 2))
@@ -112,7 +114,7 @@ def examples(trials: Trials) -> tuple[Floats, Ints, Floats]:
 
 
 def fit_logistic(
-    features: Floats, helped: Ints, weights: Floats, prior: Floats, stiffness: Floats
+    features: Floats, helped: Flags, weights: Floats, prior: Floats, stiffness: Floats
 ) -> Floats:
     """Fit by damped Newton steps, pulled towards `prior`, which scikit-learn cannot do."""
 

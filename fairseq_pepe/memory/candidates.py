@@ -8,7 +8,7 @@ import numpy as np
 
 from fairseq_pepe.memory.evidence import Evidence, gather, rates
 from fairseq_pepe.memory.experience import Experience, Sites
-from fairseq_pepe.memory.rules import SHAPES, Rule, is_literal
+from fairseq_pepe.memory.rules import LONGEST, SHAPES, Rule, is_literal
 from fairseq_pepe.memory.tally import Ints
 from fairseq_pepe.memory.units import Text, Unit, split_units
 from fairseq_pepe.text.diffs import edits_between
@@ -61,10 +61,16 @@ class Candidate:
 
 
 def find_candidates(
-    experience: Experience, texts: Sequence[Text], until: Ints, least_rate: float
+    experience: Experience,
+    texts: Sequence[Text],
+    until: Ints,
+    least_rate: float,
+    *,
+    literal: bool = False,
 ) -> tuple[list[Candidate], Evidence] | None:
-    sites = Sites.of([text.hashes for text in texts])
-    evidence = gather(experience, sites, until, least_rate)
+    sites = Sites([text.hashes for text in texts])
+    # The literal shapes come first.
+    evidence = gather(experience, sites, LONGEST if literal else len(SHAPES), until, least_rate)
     if evidence is None:
         return None
     best = rates(evidence.took, evidence.passed).max(axis=1)

@@ -23,6 +23,7 @@ IN_A_ROW = 3
 _SAMPLED_TAKES, _SAMPLED_PASSES = 8, 24
 _LEAST_SHARE = 0.5
 """How far a rule's share of all its chances may lie below its rate, which ignores other edits."""
+_HOPELESS = 16
 _HABIT_SHARE = 0.75
 # The takes that make a habit in each context. The vaguer contexts hold none.
 _HABITS = {"anywhere": 1, "left": IN_A_ROW, "right": IN_A_ROW, "inside": IN_A_ROW}
@@ -79,24 +80,26 @@ def rates(took: Ints, passed: Ints) -> Floats:
     return smoothed
 
 
-def gather(experience: Experience, sites: Sites, until: Ints, least_rate: float) -> Evidence | None:
+def gather(
+    experience: Experience, sites: Sites, shapes_used: int, until: Ints, least_rate: float
+) -> Evidence | None:
     """Find the matches that reach `least_rate` in some context.
 
     Each text is judged by the sources before its own number in `until`.
     """
-    takes = places_among(experience.take_patterns, sites.keys)
-    found = places_among(sites.keys, experience.take_patterns[takes])
+    patterns = sites.all_patterns(shapes_used)
+    takes, chances = _worth_counting(experience, patterns, int(until.min()))
+    found = places_among(patterns, experience.take_patterns[takes])
     if not len(found):
         return None
-    shapes, places = np.divmod(found, sites.keys.shape[1])
+    shapes, places = np.divmod(found, patterns.shape[1])
     contexts = sites.contexts(shapes, places).T.copy()
-    counts = _Counts(experience, takes, sites.keys[shapes, places], contexts)
+    counts = _Counts(experience, takes, chances, contexts)
     matches, examples = counts.promising(contexts, int(until.min()), least_rate)
     now, keys = until[sites.rows[places[matches]], None], contexts[matches]
     rule_keys = keys + counts.rules[examples, None]
     took = counts.took.count(rule_keys, now)
     passed = counts.chances(counts.passed, keys, examples, now)
-    passed = np.minimum(passed, passed[:, :1])
     inverses = experience.takes["inverse"][takes[examples], None]
     refused = np.maximum(counts.passed.latest(keys[:, :1], now), counts.made.latest(inverses, now))
     streak = counts.took.count(rule_keys[:, :1], now, refused[:, 0] + 1)[:, 0]
@@ -123,7 +126,7 @@ def gather(experience: Experience, sites: Sites, until: Ints, least_rate: float)
         met,
         counts.made.count(inverses, now)[:, 0],
         streak,
-        (was_habit & (against >= IN_A_ROW)).any(axis=1),
+        np.asarray((was_habit & (against >= IN_A_ROW)).any(axis=1)),
         company[:, : len(Company)],
         took[:, [LEFT, RIGHT]] > company[:, len(Company) :],
         counts.took.latest(rule_keys[:, 0], now[:, 0], _SAMPLED_TAKES),
@@ -131,10 +134,30 @@ def gather(experience: Experience, sites: Sites, until: Ints, least_rate: float)
     )
 
 
-def find_chances(experience: Experience, patterns: Ints) -> tuple[Ints, Ints, Flags]:
+def _worth_counting(
+    experience: Experience, wanted: Ints, earliest: int
+) -> tuple[Ints, tuple[Ints, Ints, Flags]]:
+    """Return the takes and chances of the wanted patterns, less the hopeless ones.
+
+    Common words and endings that were edited once or twice would be most of the work.
+    """
+    takes = places_among(experience.take_patterns, wanted)
+    patterns, owners, edited = np.unique(
+        experience.take_patterns[takes], return_inverse=True, return_counts=True
+    )
+    shapes, places, stayed = find_chances(experience, experience.takes["shape"][takes], patterns)
+    seen = experience.sites.patterns(shapes, places)
+    which = np.searchsorted(patterns, seen) % max(len(patterns), 1)
+    is_known = experience.sources[experience.sites.rows[places]] < earliest
+    passes = np.bincount(which, stayed & is_known & (patterns[which] == seen), len(patterns))
+    is_live = (edited >= IN_A_ROW) | (passes < _HOPELESS)
+    live = is_live[which]
+    return takes[is_live[owners]], (shapes[live], places[live], stayed[live])
+
+
+def find_chances(experience: Experience, shapes: Ints, patterns: Ints) -> tuple[Ints, Ints, Flags]:
     """Find each match of the patterns in past mt: its shape, its place, and whether it stayed."""
-    sites = experience.sites
-    shapes, places = np.divmod(places_among(sites.keys, patterns), sites.keys.shape[1])
+    shapes, places = experience.sites.find(shapes, patterns)
     cores = CORES[shapes]
     edges = experience.touched.take(places[:, None] + cores, mode="clip")
     # Two wildcards have only spaces between them, an edit of which touches both.
@@ -145,7 +168,9 @@ def find_chances(experience: Experience, patterns: Ints) -> tuple[Ints, Ints, Fl
 class _Counts:
     """Tallies of just the takes and chances that bear on some matches."""
 
-    def __init__(self, experience: Experience, takes: Ints, patterns: Ints, wanted: Ints) -> None:
+    def __init__(
+        self, experience: Experience, takes: Ints, chances: tuple[Ints, Ints, Flags], wanted: Ints
+    ) -> None:
         records = experience.takes[takes]
         self._contexts = experience.sites.contexts(
             records["shape"], experience.take_places[takes]
@@ -171,7 +196,7 @@ class _Counts:
             beside(own_patterns, LEFT, records["before"]),
             beside(own_patterns, RIGHT, records["after"]),
         )
-        shapes, places, stayed = find_chances(experience, patterns)
+        shapes, places, stayed = chances
         keys = experience.sites.contexts(shapes, places).ravel()
         needed = places_among(keys, np.concatenate([wanted.ravel(), self._moot]))
         keys, owners = keys[needed], needed % max(len(places), 1)
@@ -201,4 +226,4 @@ class _Counts:
         since = np.zeros_like(until) if since is None else since
         counts = tally.count(keys, until, since)
         counts[:, :1] -= self.passed.count(self._moot[takes, None], until, since[:, :1])
-        return counts
+        return np.minimum(counts, counts[:, :1])

@@ -6,13 +6,12 @@ Nothing is counted ahead, so learning only appends, and leaving out a row is exa
 import json
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from fairseq_pepe.memory.lessons import SOURCE_BITS, TAKE_FIELDS, Lesson
-from fairseq_pepe.memory.rules import LONGEST, SHAPES, WILDCARDS, Rule
-from fairseq_pepe.memory.tally import Floats, Ints, multipliers
+from fairseq_pepe.memory.rules import LONGEST, SHAPES, WILDCARDS, Rule, Shape, family
+from fairseq_pepe.memory.tally import Floats, Ints, multipliers, places_among
 from fairseq_pepe.memory.units import View
 
 CONTEXTS = {
@@ -55,46 +54,60 @@ CORES = np.array([(s[0] in WILDCARDS, len(s) - (s[-1] in WILDCARDS)) for s in SH
 _CUE_CELLS = np.array(
     [(CORES[:, side] + step) * len(View) + view for view, side, step in _CUES.values()]
 )
+_UNIT_BYTES = 4 * len(View)
+# (unit, shape): where each unit's hash lies, and its weight, which is 0 past the shape's end.
+_UNIT_CELLS = np.array([[n * len(View) + s[n % len(s)] for s in SHAPES] for n in range(LONGEST)])
+_SHAPE_WEIGHTS = _UNIT_WEIGHTS[:, None] * (np.arange(LONGEST)[:, None] < [*map(len, SHAPES)])
+_KINDRED = np.array([[family(one) == family(other) for other in SHAPES] for one in SHAPES])
 _TAKE = np.dtype([(name, "<u4") for name in TAKE_FIELDS])
 
 
 class Sites:
-    """Texts laid end to end, with the key of what each shape sees at each place."""
+    """Texts laid end to end, in which patterns can be found."""
 
-    def __init__(self, views: Ints, keys: Ints, starts: Ints) -> None:
-        self.views = views
+    def __init__(self, texts: Sequence[bytes]) -> None:
+        padded = np.frombuffer(b"".join([*texts, bytes(_UNIT_BYTES * LONGEST)]), "<u4")
+        self.views = padded.reshape(-1, len(View))
         """(place, view)"""
-        self.keys = keys
-        """(shape, place)"""
-        self.starts = starts
+        self.starts = np.cumsum([0, *map(len, texts)]) // _UNIT_BYTES
         """Each text's first place, and then the number of places."""
-        self.rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        self.rows = np.repeat(np.arange(len(texts)), np.diff(self.starts))
+        self._keys: dict[Shape, Ints] = {}
 
-    @classmethod
-    def of(cls, texts: Sequence[bytes]) -> Self:
-        padded = np.frombuffer(b"".join([*texts, bytes(4 * len(View) * LONGEST)]), "<u4")
-        columns = padded.reshape(-1, len(View)).T.copy()
-        size = columns.shape[1] - LONGEST
-        sums: dict[tuple[View, ...], Ints] = {(): np.zeros(size, np.uint32)}
-        for shape in SHAPES:
-            for n, view in enumerate(shape):
-                if shape[: n + 1] not in sums:
-                    sums[shape[: n + 1]] = (
-                        sums[shape[:n]] + columns[view, n : n + size] * _UNIT_WEIGHTS[n]
-                    )
-        keys = np.stack([sums[shape] for shape in SHAPES])
-        starts = np.cumsum([0, *map(len, texts)]) // (4 * len(View))
-        return cls(padded.reshape(-1, len(View))[:size], keys, starts)
+    def patterns(self, shapes: Ints, places: Ints) -> Ints:
+        """Key what each shape sees at its place."""
+        units = self.views.take(places * len(View) + _UNIT_CELLS.take(shapes, axis=1))
+        return (units * _SHAPE_WEIGHTS.take(shapes, axis=1)).sum(axis=0, dtype=np.uint32)
+
+    def all_patterns(self, shapes: int = len(SHAPES)) -> Ints:
+        """Key what the first shapes see at every place: (shape, place)."""
+        cells = _UNIT_CELLS[:, :shapes, None] + np.arange(len(self.rows)) * len(View)
+        units = self.views.take(cells) * _SHAPE_WEIGHTS[:, :shapes, None]
+        return units.sum(axis=0, dtype=np.uint32)
+
+    def find(self, shapes: Ints, patterns: Ints) -> tuple[Ints, Ints]:
+        """Return the shape and place of each match of these patterns, and of a very few others."""
+        numbers = np.flatnonzero(_KINDRED[shapes].any(axis=0))
+        keys = np.array([self._column(SHAPES[number]) for number in numbers], np.uint32)
+        found, places = np.divmod(places_among(keys, patterns), len(self.rows))
+        return numbers[found], places
 
     def contexts(self, shapes: Ints, places: Ints) -> Ints:
         """Key each match together with each context: (context, match)."""
         cells = places * len(View) + _CUE_CELLS.take(shapes, axis=1)
         cues = self.views.take(cells, mode="clip") * _CUE_WEIGHTS
-        keys = self.keys[shapes, places] * _PATTERN_WEIGHTS
+        keys = self.patterns(shapes, places) * _PATTERN_WEIGHTS
         for context, numbers in zip(keys, _CONTEXT_CUES, strict=True):
             for number in numbers:
                 context += cues[number]
         return keys
+
+    def _column(self, shape: Shape) -> Ints:
+        if shape not in self._keys:
+            last = len(shape) - 1
+            keys = self.views[last : last + len(self.rows), shape[last]] * _UNIT_WEIGHTS[last]
+            self._keys[shape] = keys + self._column(shape[:last]) if last else keys
+        return self._keys[shape]
 
 
 def beside(patterns: Ints, context: int, neighbours: Ints) -> Ints:
@@ -110,7 +123,7 @@ class Experience:
     def __init__(self, ids: Sequence[int], lessons: Sequence[Lesson]) -> None:
         self.ids, self.lessons = ids, lessons
         sources, views, touched, takes, _, written, cues = zip(*lessons, strict=True)
-        self.sites = Sites.of(views)
+        self.sites = Sites(views)
         self.touched = np.cumsum(
             np.frombuffer(b"".join([b"\0", *touched]), np.uint8), dtype=np.int32
         )
@@ -119,7 +132,7 @@ class Experience:
         self._first_takes = np.cumsum([0, *map(len, takes)]) // _TAKE.itemsize
         self.take_rows = np.repeat(np.arange(len(ids)), np.diff(self._first_takes))
         self.take_places = self.sites.starts[self.take_rows] + self.takes["place"]
-        self.take_patterns = self.sites.keys[self.takes["shape"], self.take_places]
+        self.take_patterns = self.sites.patterns(self.takes["shape"], self.take_places)
         self.written = np.frombuffer(b"".join(written), "<u4")
         self.written_rows = np.repeat(np.arange(len(ids)), [len(words) // 4 for words in written])
         self.cues = np.frombuffer(b"".join(cues), np.uint8).reshape(len(ids), -1)

@@ -11,7 +11,7 @@ import numpy as np
 from fairseq_pepe.memory.experience import Experience
 from fairseq_pepe.memory.lessons import cue_bits
 from fairseq_pepe.memory.store import Store, start_import
-from fairseq_pepe.memory.units import Text, View, hash_value, read_text
+from fairseq_pepe.memory.units import Text, View, hash_value, read_text, split_units
 from fairseq_pepe.text.segments import Edit, Proposal, Segment, Term
 
 ORIGIN = "glossary"
@@ -22,30 +22,23 @@ def add_terms(store: Store, terms: Iterable[Term], name: str) -> tuple[int, int 
     """Store the terms that are new or changed. Return their count, and the import's number."""
     count, number = 0, None
     with store.writing() as db:
-        for term in {(t.user, t.project, tuple(_words(t.src))): t for t in terms}.values():
-            row = (
-                term.user,
-                term.project,
-                _first_word(term.src),
-                term.src,
-                term.pe,
-                json.dumps(term.mt),
-            )
-            latest = db.execute(
-                "SELECT user, project, first_word, src, pe, mt FROM terms"
-                " WHERE user IS ? AND project = ? AND first_word = ? AND src = ? ORDER BY id DESC",
-                row[:4],
-            ).fetchone()
-            if latest != row:
+        stored = _by_scope(_select(db, "ORDER BY id", ()))
+        for key, term in _by_scope(terms).items():
+            if stored.get(key) != term:
                 number = number or start_import(db, name)
-                db.execute("INSERT INTO terms VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (*row, number))
+                row = (term.user, term.project, hash_value(key[2][0]), term.src, term.pe)
+                query = "INSERT INTO terms VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+                db.execute(query, (*row, json.dumps(term.mt, ensure_ascii=False), number))
                 count += 1
     return count, number
 
 
 def list_terms(db: sqlite3.Connection) -> list[Term]:
-    terms = _select(db, "ORDER BY id", ())
-    return list({(t.user, t.project, tuple(_words(t.src))): t for t in terms}.values())
+    return list(_by_scope(_select(db, "ORDER BY id", ())).values())
+
+
+def _by_scope(terms: Iterable[Term]) -> dict[tuple[str | None, str, tuple[str, ...]], Term]:
+    return {(term.user, term.project, tuple(_words(term.src))): term for term in terms}
 
 
 def propose(db: sqlite3.Connection, segment: Segment, own: Experience | None) -> Iterator[Proposal]:
@@ -69,8 +62,9 @@ def propose(db: sqlite3.Connection, segment: Segment, own: Experience | None) ->
             continue  # src lacks it, or has it only inside a longer term.
         claimed.update(*places)
         reason = f"the term [{term.src} → {term.pe}]"
-        found = [place for form in (term.pe, *term.mt, term.src) for place in _find(mt, form)]
-        found = found or _usual_translation(own, term, mt)
+        known = [place for form in (term.pe, *term.mt) for place in _find(mt, form)]
+        known.sort(key=lambda place: place[0] - place[1])  # The longest first.
+        found = known or _find(mt, term.src) or _usual_translation(own, term, mt)
         for start, end in found:
             yield Proposal((_replacement(mt, start, end, term.pe),), math.inf, ORIGIN, reason)
         if not found:
@@ -79,9 +73,14 @@ def propose(db: sqlite3.Connection, segment: Segment, own: Experience | None) ->
 
 
 def _replacement(mt: Text, start: int, end: int, term: str) -> Edit:
+    """A term in lower case takes the case that mt gives it."""
+    span = mt.span(start, end)
+    old = mt.text[slice(*span)]
+    if _fold(old) == _fold(term) and (term.islower() or old.isupper()):
+        return Edit(*span, old)
     if mt.values[start][View.LOWERED] and term.split()[0].islower():
         term = term[0].upper() + term[1:]
-    return Edit(*mt.span(start, end), term)
+    return Edit(*span, term)
 
 
 def _usual_translation(own: Experience | None, term: Term, mt: Text) -> list[tuple[int, int]]:
@@ -93,7 +92,7 @@ def _usual_translation(own: Experience | None, term: Term, mt: Text) -> list[tup
     likely = []
     for place in filter(mt.is_word, range(len(mt.units))):
         word = hash_value(mt.values[place][View.WORD])
-        rows = np.unique(own.sites.rows[own.sites.views[:, View.WORD] == word])
+        rows = np.unique(own.sites.rows[np.flatnonzero(own.sites.views[:, View.WORD] == word)])
         both = has_term[rows].sum()
         if both >= _LEAST_ROWS and 2 * both >= _LEAST_DICE * (len(rows) + has_term.sum()):
             likely.append(place)
@@ -126,11 +125,7 @@ def _select(db: sqlite3.Connection, condition: str, values: tuple[str, ...]) -> 
 
 
 def _words(term: str) -> list[str]:
-    return [_fold(word) for _, word in Text(term).units if word]
-
-
-def _first_word(term: str) -> int:
-    return hash_value(_words(term)[0])
+    return [_fold(word) for _, word in split_units(term)] or [_fold(term)]
 
 
 def _fold(word: str) -> str:

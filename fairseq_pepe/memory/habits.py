@@ -3,8 +3,9 @@
 from enum import IntEnum
 
 from fairseq_pepe.memory.candidates import Candidate
+from fairseq_pepe.memory.cues import src_supports
 from fairseq_pepe.memory.evidence import IN_A_ROW, Evidence
-from fairseq_pepe.memory.experience import ANYWHERE, CORES, LEFT, RIGHT
+from fairseq_pepe.memory.experience import ANYWHERE, CORES, LEFT, RIGHT, Experience
 from fairseq_pepe.memory.rules import SHAPES
 from fairseq_pepe.memory.tally import Ints
 from fairseq_pepe.memory.units import CAPITAL, ENDS, GRAPHEME, SMALL, View
@@ -14,7 +15,6 @@ _SLIGHT_WORD, _LONGEST_TERM = 5, 3
 _LATELY = 20
 _LEANING_SHARE = 1 / 3
 _LEANS = [list(Company).index(side) for side in (Company.LEANS_LEFT, Company.LEANS_RIGHT)]
-_LEAST_CUE = 0.8
 
 
 class Habit(IntEnum):
@@ -64,7 +64,9 @@ def _takes_needed(candidate: Candidate, shape: int) -> int:
     return 2 if is_open or bool(dropped) != bool(added) else 1
 
 
-def objection(candidate: Candidate, evidence: Evidence, row: int, cue: float) -> str:
+def objection(
+    experience: Experience, candidate: Candidate, evidence: Evidence, row: int, src: str
+) -> str:
     """Say why the edit would be half of one, or would cut into another word."""
     if _is_there_already(candidate):
         return "its result is there already"
@@ -78,7 +80,11 @@ def objection(candidate: Candidate, evidence: Evidence, row: int, cue: float) ->
         is_inside = (values[place - 1][View.CLASS], values[place][View.SPACED_CLASS]) == (
             GRAPHEME,
         ) * 2
-        if is_inside and not took[context] and cue < _LEAST_CUE:
+        if (
+            is_inside
+            and not took[context]
+            and not src_supports(experience, evidence.took_in[row], src)
+        ):
             return "neither src nor its neighbours show that it is a whole word here"
     return ""
 

@@ -1,15 +1,15 @@
 """Storing post-edits, and taking an import back."""
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from rapidfuzz.distance import Indel
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory import offers, scopes
-from fairseq_pepe.memory.lessons import draw_lesson
+from fairseq_pepe.memory.lessons import Lesson, draw_lesson
 from fairseq_pepe.memory.store import Store, segment_key, start_import
 from fairseq_pepe.text.segments import Triplet
 
@@ -39,25 +39,56 @@ def learn(
     store: Store,
     corrections: Iterable[Correction],
     name: str | None = None,
-    advance: Callable[[int], object] = lambda _: None,
+    draw: Callable[[list[Triplet]], Iterable[Lesson | None]] = lambda rows: map(draw_lesson, rows),
 ) -> Learned:
     """Store all the corrections or none. With a `name`, they are an import that can be undone."""
-    groups: dict[tuple[str, str], dict[bytes, Correction]] = defaultdict(dict)
+    latest: dict[tuple[str, str, bytes], Correction] = {}
     for correction in corrections:
-        triplet = correction.triplet
-        group, key = groups[triplet.user, triplet.project], segment_key(triplet)
-        group.pop(key, None)
-        group[key] = correction
-    learned = Learned()
+        key = (correction.triplet.user, correction.triplet.project, segment_key(correction.triplet))
+        latest.pop(key, None)
+        latest[key] = correction
     with store.writing() as db:
-        for (user, project), group in sorted(groups.items()):
-            before = learned.new
-            for key, correction in group.items():
-                _store(db, key, correction, name, learned)
-                advance(1)
-            if learned.new > before:
-                scopes.refresh(db, user, project)
+        new, learned = [], Learned()
+        for (user, project, segment), correction in sorted(latest.items(), key=lambda i: i[0][:2]):
+            earlier = _latest(db, correction.triplet, segment)
+            if earlier is None or earlier[1] != correction.triplet.pe:
+                new.append(((user, project), segment, correction))
+                if earlier:
+                    db.execute("UPDATE triplets SET is_latest = 0 WHERE id = ?", earlier[:1])
+                    learned.replaced += 1
+        learned.new = len(new)
+        learned.number = start_import(db, name) if new and name is not None else None
+        lessons = iter(draw([correction.triplet for _, _, correction in new]))
+        for scope, group in groupby(new, key=lambda item: item[0]):
+            for (_, segment, correction), lesson in zip(group, lessons, strict=False):
+                _store(db, segment, correction, lesson, learned.number)
+                learned.ruleless += lesson is None
+            scopes.refresh(db, *scope)
     return learned
+
+
+def learn_trained(
+    store: Store, corrections: Sequence[Correction], name: str, *, alone: bool
+) -> None:
+    """Store a network's rows. If it was trained on them `alone`, the team is counted anew too.
+
+    A row that the user has since post-edited again stays replaced.
+    """
+    query = (
+        "SELECT id FROM triplets INDEXED BY triplets_by_segment"
+        " WHERE user = ? AND segment = ? AND project = ? AND pe = ?"
+    )
+    triplets = (correction.triplet for correction in corrections)
+    keys = [(t.user, segment_key(t), t.project, t.pe) for t in triplets]
+    latest = {key[:3]: (key, c) for key, c in zip(keys, corrections, strict=True)}.values()
+    with store.reading() as db:
+        new = [correction for key, correction in latest if not db.execute(query, key).fetchone()]
+    learn(store, new, name)
+    with store.writing() as db:
+        if alone:
+            db.execute("DELETE FROM trained")
+            scopes.share(db)
+        db.executemany(f"INSERT OR IGNORE INTO trained {query}", keys)
 
 
 def is_stored(db: sqlite3.Connection, triplet: Triplet) -> bool:
@@ -73,37 +104,21 @@ def _latest(db: sqlite3.Connection, triplet: Triplet, key: bytes) -> tuple[int, 
 
 
 def _store(
-    db: sqlite3.Connection, key: bytes, correction: Correction, name: str | None, learned: Learned
+    db: sqlite3.Connection,
+    key: bytes,
+    correction: Correction,
+    lesson: Lesson | None,
+    batch: int | None,
 ) -> None:
-    triplet = correction.triplet
-    earlier = _latest(db, triplet, key)
-    if earlier and earlier[1] == triplet.pe:
-        return
-    if earlier:
-        db.execute("UPDATE triplets SET is_latest = 0 WHERE id = ?", (earlier[0],))
-        learned.replaced += 1
-    if name is not None and learned.number is None:
-        learned.number = start_import(db, name)
-    ape = correction.ape or offers.find_offer(db, triplet.user, key)
+    row = correction.triplet
+    ape = correction.ape or offers.find_offer(db, row, key)
     number = db.execute(
         "INSERT INTO triplets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
-        (
-            triplet.user,
-            triplet.project,
-            key,
-            triplet.src,
-            triplet.mt,
-            triplet.pe,
-            ape,
-            learned.number,
-        ),
+        (row.user, row.project, key, row.src, row.mt, row.pe, ape, batch),
     ).lastrowid
-    offers.record_verdicts(db, number or 0, triplet, ape)
-    learned.new += 1
-    if lesson := draw_lesson(triplet):
+    offers.record_verdicts(db, number or 0, row, ape)
+    if lesson:
         db.execute("INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (number, *lesson))
-    else:
-        learned.ruleless += 1
 
 
 def undo_import(store: Store, number: int) -> int:

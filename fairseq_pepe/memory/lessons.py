@@ -71,10 +71,10 @@ def draw_lesson(triplet: Triplet) -> Lesson | None:
 
 
 @lru_cache(maxsize=512)
-def cue_bits(src: str) -> list[int]:
+def cue_bits(src: str, shortest: int = _SHORTEST_CUE) -> list[int]:
     """Hash the start of each word of src that is long enough to mean something."""
     words = {word[:_CUE_LETTERS] for _, word in split_units(src.casefold()) if word.isalpha()}
-    cues = [word for word in words if len(word.encode()) >= _SHORTEST_CUE]
+    cues = [word for word in words if len(word.encode()) >= shortest]
     return sorted({hash_value(word) % SOURCE_BITS for word in cues})
 
 

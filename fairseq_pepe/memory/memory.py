@@ -60,10 +60,6 @@ class Memory:
         with self.store.reading() as db:
             return [Triplet(*row) for number in numbers for row in db.execute(query, (number,))]
 
-    def last_number(self) -> int:
-        with self.store.reading() as db:
-            return db.execute("SELECT max(id) FROM triplets").fetchone()[0] or 0
-
     def _apply_rules(
         self,
         db: sqlite3.Connection,
@@ -76,7 +72,7 @@ class Memory:
         if own:
             found = propose(*own, segments, origin="memory", blocked=blocked, explain=explain)
             for (_, item), proposals in zip(batch, found, strict=True):
-                item.own = proposals
+                item.own = [replace(p, is_news=_is_news(db, p)) for p in proposals]
         if shared := self._scopes.get(db, None, NO_PROJECT):
             found = propose(*shared, segments, origin="team", blocked=blocked, explain=False)
             for (segment, item), proposals in zip(batch, found, strict=True):
@@ -90,7 +86,8 @@ class Memory:
 def _recall(db: sqlite3.Connection, segment: Segment) -> Proposal | None:
     found = db.execute(
         "SELECT id, mt, pe FROM triplets INDEXED BY triplets_by_segment"
-        " WHERE user = ? AND segment = ? AND is_latest AND project IN (?, '') ORDER BY project DESC",
+        " WHERE user = ? AND segment = ? AND is_latest AND project IN (?, '')"
+        " ORDER BY project DESC",
         (segment.user, segment_key(segment), segment.project),
     ).fetchone()
     if found is None:
@@ -100,6 +97,11 @@ def _recall(db: sqlite3.Connection, segment: Segment) -> Proposal | None:
         pe = segment.mt.replace(segment.mt.strip(), pe.strip())
     reason = "this user's own post-edit of this segment"
     return Proposal(edits_between(segment.mt, pe), math.inf, "memory", reason, (number,))
+
+
+def _is_news(db: sqlite3.Connection, proposal: Proposal) -> bool:
+    query = "SELECT 1 FROM trained WHERE triplet = ?"
+    return bool(proposal.examples) and not db.execute(query, proposal.examples[:1]).fetchone()
 
 
 def _unless_undone(db: sqlite3.Connection, segment: Segment, proposal: Proposal) -> Proposal:
@@ -124,6 +126,9 @@ def _batches(group: list[tuple[Segment, Advice]]) -> Iterable[list[tuple[Segment
         if size <= MOST_UNITS:
             batch.append(member)
             units += size
+        else:
+            doubt = f"rules apply to segments of up to {MOST_UNITS:,} words and marks"
+            member[1].own.append(Proposal((), -math.inf, "memory", doubt=doubt))
         if units >= _UNITS_AT_ONCE:
             yield batch
             batch, units = [], 0

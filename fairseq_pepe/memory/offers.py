@@ -1,7 +1,7 @@
 """What `edit` offered, and whether the user kept each of its edits."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 
 from rapidfuzz.distance import Levenshtein
@@ -17,21 +17,27 @@ _MOST_OFFERS = 200_000
 _MOST_EDITS = 50
 
 
-def record_offers(store: Store, offered: Iterable[tuple[Segment, str]]) -> None:
+def record_offers(store: Store, offered: Mapping[Segment, str]) -> None:
     """Editing never waits or fails for this: a folder may be read-only, full or busy."""
-    rows = [(segment.user, segment_key(segment), segment.mt, ape) for segment, ape in offered]
-    if rows:
-        with suppress(PepeError), store.writing(matters=False) as db:
-            db.executemany("REPLACE INTO offers VALUES (?, ?, ?, ?)", rows)
-            db.execute(
-                "DELETE FROM offers WHERE rowid <= (SELECT max(rowid) FROM offers) - ?",
-                (_MOST_OFFERS,),
-            )
+    with suppress(PepeError):
+        with store.reading() as db:
+            rows = [
+                (segment.user, segment.project, key, segment.mt, ape)
+                for segment, ape in offered.items()
+                if ape != (find_offer(db, segment, key := segment_key(segment)) or segment.mt)
+            ]
+        if rows:
+            with store.writing(matters=False) as db:
+                db.executemany("REPLACE INTO offers VALUES (?, ?, ?, ?, ?)", rows)
+                db.execute(
+                    "DELETE FROM offers WHERE rowid <= (SELECT max(rowid) FROM offers) - ?",
+                    (_MOST_OFFERS,),
+                )
 
 
-def find_offer(db: sqlite3.Connection, user: str, key: bytes) -> str | None:
-    query = "SELECT ape FROM offers WHERE user = ? AND segment = ?"
-    return next((row[0] for row in db.execute(query, (user, key))), None)
+def find_offer(db: sqlite3.Connection, segment: Segment, key: bytes) -> str | None:
+    query = "SELECT ape FROM offers WHERE user = ? AND project = ? AND segment = ?"
+    return next((row[0] for row in db.execute(query, (segment.user, segment.project, key))), None)
 
 
 def record_verdicts(db: sqlite3.Connection, number: int, triplet: Triplet, ape: str | None) -> None:

@@ -45,7 +45,9 @@ def join_pairs(mt: str, proposals: Sequence[Proposal], least_score: float) -> li
         if score >= least_score and _are_partners(mt, marks, one, other):
             lone = {proposal: None for proposal in lone if proposal not in (first, second)}
             reason = f"{first.reason}, with {second.reason}"
-            whole.append(replace(first, edits=first.edits + second.edits, score=score, reason=reason))
+            whole.append(
+                replace(first, edits=first.edits + second.edits, score=score, reason=reason)
+            )
     return whole + [replace(proposal, doubt=_HALF) for proposal in lone]
 
 

@@ -72,9 +72,9 @@ def list_rules(db: sqlite3.Connection, user: str, project: str) -> list[RuleReco
     plain = np.flatnonzero(~np.isin(experience.takes["shape"], _VARIANTS))
     takes = plain[np.unique(keys[plain], return_index=True)[1]]
     patterns, now, taken = experience.take_patterns[takes], len(experience), Tally(keys, sources)
-    shapes, places, _ = find_chances(experience, patterns)
+    shapes, places, _ = find_chances(experience, experience.takes["shape"][takes], patterns)
     chances = Tally(
-        experience.sites.keys[shapes, places], experience.sources[experience.sites.rows[places]]
+        experience.sites.patterns(shapes, places), experience.sources[experience.sites.rows[places]]
     )
     since = taken.latest(keys[takes], now)[:, 0] + 1
     against = chances.count(patterns, now, since)
@@ -125,7 +125,8 @@ def forget(store: Store, user: str) -> int:
         # A file's name may tell whose it was.
         db.execute(
             "UPDATE imports SET name = '' WHERE id IN"
-            " (SELECT import FROM triplets WHERE user = ?1 UNION SELECT import FROM terms WHERE user = ?1)",
+            " (SELECT import FROM triplets WHERE user = ?1"
+            " UNION SELECT import FROM terms WHERE user = ?1)",
             (user,),
         )
         for table in ("triplets", "terms", "blocks", "offers", "scopes"):

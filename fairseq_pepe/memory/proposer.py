@@ -1,18 +1,20 @@
 """Rules as a proposer of edits."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fairseq_pepe.memory.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
-from fairseq_pepe.memory.candidates import Candidate
-from fairseq_pepe.memory.evidence import IN_A_ROW, rates
+from fairseq_pepe.memory.candidates import Candidate, find_candidates
+from fairseq_pepe.memory.evidence import Evidence, rates
 from fairseq_pepe.memory.experience import ANYWHERE, Experience
 from fairseq_pepe.memory.pairs import join_pairs
-from fairseq_pepe.memory.rules import SHAPES, is_literal
-from fairseq_pepe.memory.trials import LEAST_RATE, RETIRED, Cases, build_cases
+from fairseq_pepe.memory.tally import Ints
+from fairseq_pepe.memory.trials import LEAST_RATE, RETIRED, build_cases
+from fairseq_pepe.memory.units import read_text
 from fairseq_pepe.text.segments import Proposal, Segment
 
 _LEAST_HALF_SCORE = -0.5
@@ -45,15 +47,14 @@ def propose(
             if explain or is_blocked or is_retired or score >= _LEAST_HALF_SCORE:
                 doubt = "it is blocked" if is_blocked else cases.objections[number]
                 doubt = doubt or (_unsure(score) if score < _LEAST_HALF_SCORE else "")
-                proposal = _proposal(experience, cases, number, score, origin)
+                proposal = _proposal(experience, candidate, cases.evidence, number, score, origin)
                 found[candidate.row].append(
                     replace(proposal, doubt=doubt, is_blocked=is_blocked, is_retired=is_retired)
                 )
     ranked = [_ranked(segment.mt, own) for segment, own in zip(segments, found, strict=True)]
-    if explain and (cases := build_cases(experience, segments, until, least_rate=_RAREST)):
-        for row, proposal in _rare(experience, cases, origin):
-            if all(proposal.edits != other.edits for other in found[row]):
-                ranked[row].append(proposal)
+    for row, proposal in _rare(experience, segments, until, origin) if explain else ():
+        if all(proposal.edits != other.edits for other in found[row]):
+            ranked[row].append(proposal)
     return ranked
 
 
@@ -76,26 +77,34 @@ def _unsure(score: float) -> str:
     return f"its confidence here is {confidence:.2f}, and {LEAST_CONFIDENCE} is needed"
 
 
-def _rare(experience: Experience, cases: Cases, origin: str) -> Iterator[tuple[int, Proposal]]:
+def _rare(
+    experience: Experience, segments: Sequence[Segment], until: Ints, origin: str
+) -> Iterator[tuple[int, Proposal]]:
     """Yield a few literal rules for each segment that were too seldom taken to be scored."""
-    evidence = cases.evidence
-    best = rates(evidence.took, evidence.passed).max(axis=1)
-    shown: dict[int, int] = {}
-    for number, candidate in enumerate(cases.candidates):
-        is_rare = best[number] < LEAST_RATE and evidence.streak[number] < IN_A_ROW
-        if is_rare and is_literal(SHAPES[evidence.shape[number]]):
-            shown[candidate.row] = shown.get(candidate.row, 0) + 1
-            if shown[candidate.row] <= _MOST_RARE_RULES:
-                score = math.log(best[number] / (1 - best[number]))
-                doubt = cases.objections[number] or "it was passed up far more often than taken"
-                proposal = _proposal(experience, cases, number, score, origin)
-                yield candidate.row, replace(proposal, doubt=doubt)
+    texts = [read_text(segment.mt) for segment in segments]
+    found = find_candidates(experience, texts, until, _RAREST, literal=True)
+    if found is None:
+        return
+    candidates, evidence = found
+    shown: Counter[int] = Counter()
+    for number, rate in enumerate(rates(evidence.took, evidence.passed).max(axis=1).tolist()):
+        candidate = candidates[number]
+        if rate < LEAST_RATE and shown[candidate.row] < _MOST_RARE_RULES:
+            shown[candidate.row] += 1
+            doubt = RETIRED if evidence.retired[number] else "it is passed up far more than taken"
+            proposal = _proposal(experience, candidate, evidence, number, -math.inf, origin)
+            yield candidate.row, replace(proposal, doubt=doubt)
 
 
 def _proposal(
-    experience: Experience, cases: Cases, number: int, score: float, origin: str
+    experience: Experience,
+    candidate: Candidate,
+    evidence: Evidence,
+    number: int,
+    score: float,
+    origin: str,
 ) -> Proposal:
-    candidate, evidence = cases.candidates[number], cases.evidence
+    rule = candidate.rule
     took, met = evidence.took[number, ANYWHERE], evidence.met[number, ANYWHERE]
     if evidence.retired[number]:
         passes = evidence.passed_in[number, :_MOST_EXAMPLES].tolist()
@@ -107,9 +116,9 @@ def _proposal(
         candidate.edits(),
         score,
         origin,
-        reason=f"rule {candidate.rule.name} [{candidate.rule}], taken {took} of {max(met, took)} times",
+        reason=f"rule {rule.name} [{rule}], taken {took} of {max(met, took)} times",
         examples=examples,
-        may_change_numbers=_rewords_a_number(candidate),
+        may_change_numbers=origin == "memory" and _rewords_a_number(candidate),
     )
 
 

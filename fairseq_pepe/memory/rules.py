@@ -43,6 +43,12 @@ def is_literal(shape: Shape) -> bool:
     return set(shape) <= {_W, _S}
 
 
+def family(shape: Shape) -> Shape:
+    """Shapes of one family can match the same rule."""
+    first = _W if shape[0] is View.LOWERED else View.STEM_0 if shape[0] in STEMS else shape[0]
+    return (first, *shape[1:])
+
+
 class Rule(NamedTuple):
     old: str
     """The matched units' values, joined."""

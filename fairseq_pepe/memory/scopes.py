@@ -1,5 +1,6 @@
 """The lessons that apply to a user in a project, or to the team, and their calibration."""
 
+import json
 import secrets
 import sqlite3
 from collections import OrderedDict
@@ -20,15 +21,6 @@ _MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 40, 0.2
 _MOST_WAITING, _WAITING_SHARE = 25, 0.1
 _CACHED_ROWS = 40_000
 _COLUMNS = ", ".join(Lesson._fields)
-# A project's rows come after the general ones, so that where the two disagree it has the last word.
-_IN_SCOPE = """
-    FROM (SELECT * FROM (
-            SELECT id, 1 AS is_own FROM triplets WHERE is_latest AND user = :user AND project = :project
-            UNION ALL
-            SELECT id, 0 FROM triplets WHERE is_latest AND user = :user AND project = '' AND :project != '')
-        ORDER BY is_own DESC, id DESC LIMIT :most)
-    JOIN {table} ON triplet = id ORDER BY is_own, id
-"""
 
 
 class Scope(NamedTuple):
@@ -72,18 +64,12 @@ def load_experience(
     db: sqlite3.Connection, user: str, project: str, known: Experience | None = None
 ) -> Experience | None:
     """Read the lessons in scope, except those that `known` holds."""
-    scope = {"user": user, "project": project, "most": MOST_ROWS}
-    if known is None:
-        rows = db.execute(f"SELECT id, {_COLUMNS} {_IN_SCOPE.format(table='lessons')}", scope)
-        lessons = {row[0]: Lesson._make(row[1:]) for row in rows}
-    else:
-        old = dict(zip(known.ids, known.lessons, strict=True))
-        query = f"SELECT {_COLUMNS} FROM lessons WHERE triplet = ?"
-        lessons = {
-            number: old.get(number) or Lesson._make(db.execute(query, (number,)).fetchone())
-            for (number,) in db.execute(f"SELECT id {_IN_SCOPE.format(table='lessons')}", scope)
-        }
-    return Experience(list(lessons), list(lessons.values())) if lessons else None
+    numbers = _in_scope(db, user, project, MOST_ROWS)
+    lessons = dict(zip(known.ids, known.lessons, strict=True)) if known else {}
+    rows = _select(db, _COLUMNS, "lessons", [n for n in numbers if n not in lessons])
+    lessons |= {row[0]: Lesson._make(row[1:]) for row in rows}
+    numbers = [number for number in numbers if number in lessons]
+    return Experience(numbers, [lessons[number] for number in numbers]) if numbers else None
 
 
 def refresh(db: sqlite3.Connection, user: str, project: str, *, refit: bool = False) -> None:
@@ -103,16 +89,21 @@ def refresh(db: sqlite3.Connection, user: str, project: str, *, refit: bool = Fa
     if tried and not refit and waiting < min(_WAITING_SHARE * rows, _MOST_WAITING):
         return
     if experience := load_experience(db, user, project):
-        new = [row for row, number in enumerate(experience.ids) if number > tried][-int(waiting) :]
-        new = new[-_affordable(len(experience)) :] if waiting else []
+        waits = set(_in_scope(db, user, project, min(int(waiting), _affordable(rows))))
+        new = [row for row, number in enumerate(experience.ids) if number in waits]
         packed = _try(db, experience, new, experience.sources)
         numbers = [experience.ids[row] for row in new]
         db.executemany("REPLACE INTO trials VALUES (?, ?)", zip(numbers, packed, strict=True))
-    scope = {"user": user, "project": project, "most": _MOST_TRIED}
-    trials = db.execute(f"SELECT trials {_IN_SCOPE.format(table='trials')}", scope)
+    numbers = _in_scope(db, user, project, _MOST_TRIED)
+    trials = dict(_select(db, "trials", "trials", numbers))
     db.execute(
         f"UPDATE scopes SET tried = ?3, calibration = ?4 WHERE {own}",
-        (user, project, last or 0, calibrate([row[0] for row in trials]).to_bytes()),
+        (
+            user,
+            project,
+            last or 0,
+            calibrate([trials[n] for n in numbers if n in trials]).to_bytes(),
+        ),
     )
 
 
@@ -143,6 +134,21 @@ def share(db: sqlite3.Connection) -> int:
 
 def touch_team(db: sqlite3.Connection) -> None:
     db.execute("UPDATE scopes SET revision = ? WHERE user IS NULL", (secrets.randbits(63),))
+
+
+def _in_scope(db: sqlite3.Connection, user: str, project: str, most: int) -> list[int]:
+    """List the general rows and then the project's, which thus has the last word."""
+    query = (
+        "SELECT id FROM triplets WHERE is_latest AND user = ? AND project = ?"
+        " ORDER BY id DESC LIMIT ?"
+    )
+    names = dict.fromkeys([project, NO_PROJECT])
+    return [n for name in names for (n,) in db.execute(query, (user, name, most))][:most][::-1]
+
+
+def _select(db: sqlite3.Connection, columns: str, table: str, numbers: list[int]) -> sqlite3.Cursor:
+    query = f"SELECT triplet, {columns} FROM json_each(?) CROSS JOIN {table} ON triplet = value"
+    return db.execute(query, (json.dumps(numbers),))
 
 
 def _affordable(rows: int) -> int:

@@ -8,7 +8,6 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
 
 from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
@@ -29,17 +28,20 @@ CREATE TABLE terms (
     src TEXT, pe TEXT, mt TEXT, import INTEGER);
 CREATE INDEX terms_by_word ON terms (first_word);
 CREATE TABLE blocks (user TEXT, rule TEXT, named TEXT, label TEXT, PRIMARY KEY (user, rule));
-CREATE TABLE offers (user TEXT, segment BLOB, mt TEXT, ape TEXT, PRIMARY KEY (user, segment));
+CREATE TABLE offers (
+    user TEXT, project TEXT, segment BLOB, mt TEXT, ape TEXT, UNIQUE (user, project, segment));
 CREATE TABLE verdicts (
     triplet INTEGER REFERENCES triplets ON DELETE CASCADE, user TEXT, project TEXT,
     old TEXT, new TEXT, was_kept INTEGER);
 CREATE INDEX verdicts_by_edit ON verdicts (user, old, new);
 CREATE INDEX verdicts_by_triplet ON verdicts (triplet);
+CREATE TABLE trained (triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE);
 CREATE TABLE team (triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE);
 CREATE TABLE lessons (
     triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE,
     source INTEGER, views BLOB, touched BLOB, takes BLOB, rules TEXT, written BLOB, cues BLOB);
-CREATE TABLE trials (triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE, trials BLOB);
+CREATE TABLE trials (
+    triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE, trials BLOB);
 CREATE INDEX triplets_in_force ON triplets (user, project, id) WHERE is_latest;
 CREATE TABLE scopes (
     user TEXT, project TEXT, revision INTEGER, tried INTEGER, calibration BLOB,
@@ -49,49 +51,24 @@ CREATE TABLE scopes (
 
 
 class Store:
-    def __init__(self, address: str, place: str) -> None:
-        self._place, self._lock = place, threading.RLock()
-        with self._reporting():
-            self.db = sqlite3.connect(
-                address,
-                _PATIENCE_MS / 1000,
-                isolation_level=None,
-                check_same_thread=False,
-                uri=True,
-            )
-            for setting in ("trusted_schema=0", "foreign_keys=1", "secure_delete=1"):
-                self.db.execute(f"PRAGMA {setting}")
-            if not self._version():
-                self._create()
-            storage.check_format({"format": self._version()}, _FORMAT, place)
+    def __init__(self, path: Path | None) -> None:
+        """Open or create the file. With no path, the store is a throwaway one in RAM."""
+        self._place = str(path or "the throwaway memory")
+        self._path, self._lock = path and path.resolve(), threading.RLock()
+        self._inherited: list[sqlite3.Connection] = []
+        self._connect()
 
-    @classmethod
-    def open(cls, path: Path) -> Self:
-        """Open or create the file. In a folder that cannot be written, nothing is changed."""
-        address = path.resolve().as_uri()
-        if os.access(path.parent, os.W_OK):
-            return cls(address, str(path))
-        if not path.exists():
-            store = cls(":memory:", str(path))
-            store.db.execute("PRAGMA query_only=1")
-            return store
-        # Without a log there is no writer, and SQLite could not make the files that readers share.
-        has_log = path.with_name(f"{path.name}-wal").exists()
-        return cls(f"{address}?{'mode=ro' if has_log else 'immutable=1'}", str(path))
+    def __reduce__(self) -> tuple[type, tuple[Path | None]]:
+        return Store, (self._path,)
 
-    @classmethod
-    def in_ram(cls) -> Self:
-        return cls(":memory:", "the throwaway memory")
-
-    def copy(self, path: Path | None = None) -> "Store":
-        """Copy to a file, or else to RAM."""
-        twin = Store.open(path) if path else Store.in_ram()
+    def copy(self, path: Path | None) -> "Store":
+        twin = Store(path)
         with self._lock, self._reporting():
-            self.db.backup(twin.db)
+            self._db.backup(twin._db)
         return twin
 
     def close(self) -> None:
-        self.db.close()
+        self._db.close()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -102,46 +79,79 @@ class Store:
     @contextmanager
     def writing(self, *, matters: bool = True) -> Iterator[sqlite3.Connection]:
         """Change all or nothing. What `matters` waits for other writers, and for the disk."""
-        with self._lock:
-            with self._reporting():
-                self.db.execute(f"PRAGMA synchronous={'FULL' if matters else 'NORMAL'}")
-                self.db.execute(f"PRAGMA busy_timeout={_PATIENCE_MS if matters else 0}")
-            try:
-                with self._transaction("BEGIN IMMEDIATE") as db:
-                    yield db
-            finally:
-                self.db.execute(f"PRAGMA busy_timeout={_PATIENCE_MS}")
+        durability = f"synchronous={'FULL' if matters else 'NORMAL'}"
+        with self._transaction("BEGIN IMMEDIATE", _PATIENCE_MS * matters, durability) as db:
+            yield db
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows in the file or its log."""
-        with self._lock, self._reporting():
-            self.db.execute("VACUUM")
-            if self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        with self._lock, self._reporting("Deleted text may remain in it, so run forget again"):
+            self._db.execute("VACUUM")
+            if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise sqlite3.OperationalError("database is locked")
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._reporting(), self.db:
-            self.db.execute(begin)
-            yield self.db
+    def _transaction(
+        self, begin: str, patience: int = _PATIENCE_MS, *settings: str
+    ) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._reporting():
+            if self._process != os.getpid():
+                self._inherited.append(self._db)  # SQLite forbids even closing it after a fork.
+                self._connect()
+            elif self._stamps is not None and self._stamps != self._stamp():
+                self._connect()
+            for setting in (f"busy_timeout={patience}", *settings):
+                self._db.execute(f"PRAGMA {setting}")
+            with self._db:
+                self._db.execute(begin)
+                yield self._db
+
+    def _connect(self) -> None:
+        """In a folder that cannot be written, change nothing, and watch for others' changes."""
+        self._process = os.getpid()
+        self._stamps: list[tuple[int, int] | None] | None = None
+        address = self._path.as_uri() if self._path else ":memory:"
+        if self._path and not os.access(self._path.parent, os.W_OK):
+            self._stamps = file, log = self._stamp()
+            # Without a log there is no writer, and SQLite could not make the files it shares.
+            address = f"{address}?{'mode=ro' if log else 'immutable=1'}" if file else ":memory:"
+        with self._reporting():
+            self._db = sqlite3.connect(
+                address,
+                _PATIENCE_MS / 1000,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
+            )
+            for setting in ("trusted_schema=0", "foreign_keys=1", "secure_delete=1"):
+                self._db.execute(f"PRAGMA {setting}")
+            if not self._version():
+                self._create()
+            self._db.execute(f"PRAGMA query_only={self._stamps is not None}")
+            storage.check_format({"format": self._version()}, _FORMAT, self._place)
+
+    def _stamp(self) -> list[tuple[int, int] | None]:
+        files = (Path(f"{self._path}{suffix}") for suffix in ("", "-wal"))
+        return [(f.stat().st_mtime_ns, f.stat().st_size) if f.exists() else None for f in files]
 
     def _version(self) -> int:
-        return self.db.execute("PRAGMA user_version").fetchone()[0]
+        return self._db.execute("PRAGMA user_version").fetchone()[0]
 
     def _create(self) -> None:
-        self.db.execute("PRAGMA journal_mode=WAL")
+        self._db.execute("PRAGMA page_size=16384")  # A lesson would fill most of a default page.
+        self._db.execute("PRAGMA journal_mode=WAL")
         with self.writing() as db:
             if not self._version():
                 for statement in [*_SCHEMA.split(";"), f"PRAGMA user_version={_FORMAT}"]:
                     db.execute(statement)
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting(self, outcome: str = "Nothing was changed") -> Iterator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:
             raise PepeError(
-                f"{self._place}: {error}. Nothing was changed. Check the free space, the "
+                f"{self._place}: {error}. {outcome}. Check the free space, the "
                 "permissions, and whether another command is writing."
             ) from error
         except sqlite3.DatabaseError as error:

@@ -7,7 +7,7 @@ import numpy as np
 from fairseq_pepe.memory.evidence import find_chances
 from fairseq_pepe.memory.experience import Experience, Sites
 from fairseq_pepe.memory.lessons import Lesson
-from fairseq_pepe.memory.rules import Rule
+from fairseq_pepe.memory.rules import LONGEST, Rule
 from fairseq_pepe.memory.tally import Ints
 from fairseq_pepe.memory.units import read_text
 from fairseq_pepe.text.segments import Edit
@@ -43,10 +43,10 @@ def has_refused(own: Experience, mt: str, edit: Edit) -> bool:
     if not inside:  # An insertion is refused by leaving its two neighbours together.
         after = next(n for n, (start, end) in enumerate(spans) if start >= edit.end and n > 1)
         inside = [after - 1, after]
-    length = min(len(inside), 3)
-    pattern = Sites.of([text.hashes]).keys[length - 1, inside[0]]
-    shapes, places, stayed = find_chances(own, np.array([pattern]))
-    if (stayed & (own.sites.keys[shapes, places] == pattern)).any():
+    shape = np.array([min(len(inside), LONGEST) - 1])
+    pattern = Sites([text.hashes]).patterns(shape, np.array(inside[:1]))
+    shapes, places, stayed = find_chances(own, shape, pattern)
+    if (stayed & (own.sites.patterns(shapes, places) == pattern)).any():
         return True
     reversal = Rule(edit.text.strip(), mt[edit.start : edit.end].strip())
     return bool((own.takes["rule"] == reversal.key).any())

@@ -21,6 +21,7 @@ LEAST_RATE = 0.3
 RETIRED = "it was undone or passed up the last three times"
 TRIAL = np.dtype([("features", "<f2", len(FEATURES)), ("habit", "u1"), ("gain", "i1")])
 """A candidate for a stored row, and the units that it would have saved the user."""
+_MOST_GAIN = 100
 Trials = NDArray[np.void]
 
 
@@ -35,23 +36,20 @@ class Cases:
     objections: list[str]
 
 
-def build_cases(
-    experience: Experience, segments: Sequence[Segment], until: Ints, least_rate: float = LEAST_RATE
-) -> Cases | None:
+def build_cases(experience: Experience, segments: Sequence[Segment], until: Ints) -> Cases | None:
     """Judge each segment by the sources before its number in `until`."""
-    found = find_candidates(experience, [read_text(s.mt) for s in segments], until, least_rate)
+    found = find_candidates(experience, [read_text(s.mt) for s in segments], until, LEAST_RATE)
     if found is None:
         return None
     candidates, evidence = found
     table = describe_candidates(experience, candidates, evidence, [s.src for s in segments], until)
-    cues = table[:, FEATURES.index("cue")]
     habits, objections = [], []
     for row, candidate in enumerate(candidates):
         habits.append(habit(candidate, evidence, row, until[candidate.row]))
         objections.append(
             RETIRED
             if evidence.retired[row]
-            else objection(candidate, evidence, row, cues[row])
+            else objection(experience, candidate, evidence, row, segments[candidate.row].src)
             or experience.objection(evidence.took_in[row])
         )
     return Cases(candidates, evidence, table, np.array(habits), objections)
@@ -72,6 +70,7 @@ def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints)
             row, pe = candidate.row, read_text(triplets[candidate.row].pe).units
             if row not in before:
                 before[row] = Levenshtein.distance(candidate.text.units, pe)
-            trials["gain"][number] = before[row] - Levenshtein.distance(candidate.units, pe)
+            gain = before[row] - Levenshtein.distance(candidate.units, pe)
+            trials["gain"][number] = max(min(gain, _MOST_GAIN), -_MOST_GAIN)
             packed[row] += trials[number].tobytes()
     return packed

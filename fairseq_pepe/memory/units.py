@@ -47,6 +47,9 @@ class View(IntEnum):
 
 ENDS = {View.END_1: 1, View.END_2: 2, View.END_3: 3, View.END_4: 4, View.END_6: 6}
 STEMS = {View.STEM_0: 0, View.STEM_1: 1, View.STEM_2: 2}
+_VIEWS = struct.Struct(f"<{len(View)}I")
+_SEED = 0x5BD1E995
+"""Without one, "" would hash to 0, and vanish from a sum of hashes."""
 
 
 class Text:
@@ -54,21 +57,15 @@ class Text:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.units: list[Unit] = [("", "")] * PADDING
-        self._markup: set[str] = set()
-        done = 0
-        for start, end in markup_spans(text):
-            self.units += split_units(text[done:start])
-            self.units.append((_trailing_spaces(text[done:start]), text[start:end]))
-            self._markup.add(text[start:end])
-            done = end
-        self.units += split_units(text[done:])
-        self.units += [(_trailing_spaces(text[done:]), "")] + [("", "")] * (PADDING - 1)
+        spans, edge = markup_spans(text), ("", "")
+        last = (_trailing_spaces(text[spans[-1][1] if spans else 0 :]), "")
+        self.units = [edge] * PADDING + _split(text, spans) + [last] + [edge] * (PADDING - 1)
+        markup = {text[start:end] for start, end in spans}
         self.values: list[Values] = []
         hashes, opens_sentence, in_quotes = [], True, False
         for gap, word in self.units:
             closes = word == '"' and not (in_quotes := not in_quotes)
-            word = MARKUP if word in self._markup else word
+            word = MARKUP if word in markup else word
             values, packed, ends_sentence = describe(gap, word, opens_sentence, closes)
             opens_sentence = ends_sentence or (opens_sentence and word == MARKUP)
             self.values.append(values)
@@ -92,12 +89,21 @@ read_text = lru_cache(maxsize=512)(Text)
 
 
 def split_units(text: str) -> list[Unit]:
-    return _UNIT.findall(text.rstrip())
+    return _split(text, markup_spans(text))
+
+
+def _split(text: str, markup: list[tuple[int, int]]) -> list[Unit]:
+    units: list[Unit] = []
+    done = 0
+    for start, end in markup:
+        units += _UNIT.findall(text[done:start].rstrip())
+        units.append((_trailing_spaces(text[done:start]), text[start:end]))
+        done = end
+    return units + _UNIT.findall(text[done:].rstrip())
 
 
 def hash_value(value: str) -> int:
-    """Hash to 32 bits. "" must not give 0, which would vanish from a sum of hashes."""
-    return crc32(value.encode(errors="surrogatepass"), 0x5BD1E995)
+    return crc32(value.encode(errors="surrogatepass"), _SEED)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -114,19 +120,24 @@ def describe(
     elif word[:1].isalpha():
         kind = CAPITAL if word[0].isupper() else SMALL
         lowered = word[0].lower() + word[1:] if opens_sentence and kind == CAPITAL else ""
-        parts = [_stem(word, size) and ANY + word[-size:] for size in ENDS.values()]
-        parts += [(stem := _stem(word, size)) and stem + ANY for size in STEMS.values()]
+        spare = len(word) - _shortest_stem(word)
+        parts = [ANY + word[-size:] if size <= spare else "" for size in ENDS.values()]
+        parts += [
+            word[: len(word) - size] + ANY if size <= spare else "" for size in STEMS.values()
+        ]
     elif closes:
         kind += CLOSING
     name = word if kind in (CAPITAL, SMALL, GRAPHEME) else kind
     values = (name, gap + name, kind, gap + kind, lowered, *parts)
-    packed = struct.pack(f"<{len(View)}I", *map(hash_value, values))
+    packed = _VIEWS.pack(*[crc32(value.encode(errors="surrogatepass"), _SEED) for value in values])
     return values, packed, not word or bool(_IS_TERMINAL(word))
 
 
-def _stem(word: str, cut: int) -> str:
-    stem = word[: max(len(word) - cut, 0)]
-    return stem if len(stem.encode()) >= _SHORTEST_STEM else ""
+def _shortest_stem(word: str) -> int:
+    """Count the letters that make up a stem. More than the word has, if it is too short."""
+    head = word[:_SHORTEST_STEM].encode()
+    size = len(head[: _SHORTEST_STEM - 1].decode(errors="ignore")) + 1
+    return size if len(head) >= _SHORTEST_STEM else len(word) + 1
 
 
 def _trailing_spaces(text: str) -> str:

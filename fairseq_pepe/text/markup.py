@@ -36,8 +36,8 @@ _MARKUP = regex.compile(
         ]
     )
 )
-# All markup has one of these. Most text has none, and this is 30 times quicker to tell.
-_HINT = re.compile(rf"[<{{%$\[&`\\/@{BREAKS}♪♫\uFFFC{_STAND_INS}]|(?i:www\.|mailto:)")
+# All markup has one of these. Most text has none, and this is far quicker to tell.
+_HINT = re.compile(rf"[<{{%$\[&`\\/@{BREAKS}♪♫\uFFFC{_STAND_INS}]|[Ww]\.|[Oo]:")
 _STAND_IN = regex.compile(f"[{_STAND_INS}]")
 
 

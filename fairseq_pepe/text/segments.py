@@ -54,6 +54,8 @@ class Proposal:
     """Why its own proposer would not make it."""
     is_blocked: bool = False
     is_retired: bool = False
+    is_news: bool = False
+    """The network was not trained on its latest example."""
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairseq_pepe.editing.decision import decide, take_in_order
-from fairseq_pepe.editing.gate import Gate, Precedence, Trial, calibrate, gated, worth
+from fairseq_pepe.editing.gate import Gate, Trial, calibrate, gated, worth
 from fairseq_pepe.editing.network import NetworkProposer
-from fairseq_pepe.memory import learning, scopes
+from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.memory import Advice, Memory
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.diffs import splice, word_distance
@@ -14,7 +14,6 @@ from fairseq_pepe.text.segments import Proposal, Triplet, source_key, voice
 from fairseq_pepe.training.clock import Clock
 
 _ROWS_AT_ONCE, _ROWS_AFTER_CTRL_C = 128, 256
-_ALL_ROWS = 2**62
 
 
 @dataclass(frozen=True)
@@ -30,10 +29,8 @@ class Calibration:
 
 def try_memory(rows: Sequence[Triplet], valid: Sequence[Triplet]) -> list[Advice]:
     """Ask a throwaway memory that holds the train rows alone."""
-    store = Store.in_ram()
-    learning.learn(store, map(learning.Correction, rows))
-    with store.writing() as db:
-        scopes.share(db)
+    store = Store(None)
+    learning.learn_trained(store, [*map(learning.Correction, rows)], "", alone=True)
     advice = Memory(store).advise(valid)
     store.close()
     return advice
@@ -64,7 +61,7 @@ def calibrate_network(
     ]
     outcomes = {
         memory_first: [
-            decide(row, item, found, Precedence(memory_first, _ALL_ROWS)).text
+            decide(row, item, found, memory_first).text
             for row, item, found in zip(rows, advice, passed, strict=False)
         ]
         for memory_first in (False, True)

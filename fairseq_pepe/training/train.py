@@ -11,11 +11,10 @@ from fairseq_pepe import storage
 from fairseq_pepe.corpus.backbone import describe_backbone, load_pretrained
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
-from fairseq_pepe.editing.gate import Gate, Precedence
+from fairseq_pepe.editing.gate import Gate
 from fairseq_pepe.editing.network import NetworkProposer
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import learning, scopes
-from fairseq_pepe.memory.memory import Memory
+from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.segments import voice
 from fairseq_pepe.training import data, stages, summary
@@ -55,12 +54,11 @@ def train(files: Sequence[Path], model: Path, options: Options) -> str:
             )
             gains = summary.user_gains(calibration)
             folder = ModelFolder.open(model, create=True, check_network=False)
+            _remember(folder, rows, alone=True)
             folder = replace(
                 folder.with_network(checkpoint, network.inventory),
                 gate=calibration.gate,
-                precedence=Precedence(
-                    calibration.memory_first, _remember(folder, rows, share=True)
-                ),
+                memory_first=calibration.memory_first,
                 valid={user: asdict(gain) for user, gain in gains.items()},
             )
             folder.save()
@@ -93,13 +91,13 @@ def add_users(files: Sequence[Path], base: Path, model: Path, options: Options) 
         gains = summary.user_gains(found)
         folder = ModelFolder.open(model, create=True, check_network=False)
         if is_copy:
-            with closing(Store.open(old.memory)) as store:
+            with closing(Store(old.memory)) as store:
                 store.copy(folder.memory).close()
-        _remember(folder, rows, share=False)
+        _remember(folder, rows, alone=False)
         folder = replace(
             folder.with_network(checkpoint, network.inventory),
             gate=Gate(old.gate.users | voices, old.gate.shared),
-            precedence=old.precedence,
+            memory_first=old.memory_first,
             valid=old.valid | {user: asdict(gain) for user, gain in gains.items()},
         )
         folder.save()
@@ -107,11 +105,6 @@ def add_users(files: Sequence[Path], base: Path, model: Path, options: Options) 
     return summary.describe(found, gains)
 
 
-def _remember(folder: ModelFolder, rows: data.Rows, *, share: bool) -> int:
-    """Store the rows in the memory, and return the number of its last."""
-    with closing(Store.open(folder.memory)) as store:
-        learning.learn(store, rows.corrections, rows.name)
-        if share:
-            with store.writing() as db:
-                scopes.share(db)
-        return Memory(store).last_number()
+def _remember(folder: ModelFolder, rows: data.Rows, *, alone: bool) -> None:
+    with closing(Store(folder.memory)) as store:
+        learning.learn_trained(store, rows.corrections, rows.name, alone=alone)
