@@ -164,18 +164,25 @@ def test_one_change_of_article_is_no_habit(learner):
     ids=["passed up", "reversed", "replaced"],
 )
 def test_three_contrary_corrections_in_a_row_retire_a_rule(learner, old, new, expected):
-    teach(learner, *phones("Handy", "Mobiltelefon", 0, 20), *phones(old, new, 20, 1))
+    teach(learner, *phones("Handy", "Mobiltelefon", 0, 20), *phones(old, new, 20, 2))
     assert learner.edit(*NEW).text == "Wo liegt dein Mobiltelefon?"
-    teach(learner, *phones(old, new, 21, 2))
+    teach(learner, *phones(old, new, 22, 1))
     result = learner.edit(*NEW, explain=True)
     assert result.text == f"Wo liegt dein {expected}?"
     assert any("last three times" in item.why for item in result.declined)
     assert edited(learner, "Handy suchen") == f"{expected} suchen"
 
 
+@pytest.mark.parametrize("record", ["TTTP", "TTTTTPP", "TTPTT", "T" * 20 + "PPPT"])
+def test_a_term_that_is_usually_taken_survives_a_few_passes(learner, record):
+    for number, choice in enumerate(record):
+        teach(learner, *phones("Handy", "Mobiltelefon" if choice == "T" else "Handy", number, 1))
+    assert learner.edit(*NEW).text == "Wo liegt dein Mobiltelefon?"
+
+
 def test_three_corrections_in_a_row_start_a_rule_after_many_passes(learner):
     teach(learner, *phones("Handy", "Handy", 0, 25), *phones("Handy", "Mobiltelefon", 25, 1))
-    assert learner.edit(*NEW).text == NEW[1]
+    assert "passed up far more than taken" in why_not(learner, NEW[1])
     teach(learner, *phones("Handy", "Mobiltelefon", 26, 2))
     assert learner.edit(*NEW).text == "Wo liegt dein Mobiltelefon?"
 

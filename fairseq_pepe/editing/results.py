@@ -1,6 +1,5 @@
 """What the post-editor returns."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -63,7 +62,7 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
             e.end,
             e.text,
             p.origin,
-            (1 + math.tanh(p.score / 2)) / 2,
+            p.confidence,
             p.reason,
             examples(p),
         )

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from fairseq_pepe.memory.chances import IN_A_ROW
 from fairseq_pepe.memory.features import FEATURES, PRIOR
 from fairseq_pepe.memory.habits import Habit
 from fairseq_pepe.memory.tally import Flags, Floats, Ints
@@ -31,8 +32,8 @@ _HABIT_PRIORS = {
     Habit.ONCE: (2.0, 0.5),
     Habit.TWICE: (3.0, 0.5),
     Habit.ALWAYS: (6.0, 0.5),
-    Habit.STREAK: (6.0, 1.0),
-    Habit.FRESH_STREAK: (30.0, 2.0),
+    Habit.USUALLY: (10.0, 1.0),
+    Habit.JUST_NOW: (30.0, 2.0),
 }
 
 
@@ -87,19 +88,20 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
     )
     habits = np.log(helps / harms)
     recent = 0.5 ** (ages / (_LONG_RUN * _HALF_LIFE))
-    caution = _caution(
-        Calibration(fitted, habits).scores(features, trials["habit"]), trials["gain"], recent
-    )
+    scores = Calibration(fitted, habits).scores(features, trials["habit"])
+    caution = _caution(scores, trials["gain"], recent, forgiven=0)
     fitted[FEATURES.index("bias")] -= caution
-    habits[: Habit.FRESH_STREAK] -= caution
+    habits[: Habit.ALWAYS] -= caution
+    # One change of mind must not end the user's settled habits too.
+    habits[Habit.ALWAYS : Habit.JUST_NOW] -= _caution(scores, trials["gain"], recent, IN_A_ROW)
     return Calibration(fitted, habits)
 
 
-def _caution(scores: Floats, gains: Ints, weights: Floats) -> float:
+def _caution(scores: Floats, gains: Ints, weights: Floats, forgiven: int) -> float:
     """Return by how much scores must fall for the edits that are left to be clearly good."""
     for caution in _CAUTIONS:
         made = weights * (scores - caution >= LEAST_SCORE)
-        helps, harms = made @ (gains > 0), made @ (gains < 0)
+        helps, harms = made @ (gains > 0), max(made @ (gains < 0) - forgiven, 0)
         share = (helps + 1) / (helps + harms + 1)
         if share - _DOUBT * math.sqrt(share * (1 - share) / (helps + harms + 1)) >= _CLEAR_SHARE:
             break
@@ -124,7 +126,7 @@ def fit_logistic(
 
     fitted = prior.copy()
     for _ in range(10):
-        chance = probability(features @ fitted)
+        chance = (1 + np.tanh(features @ fitted / 2)) / 2
         slope = features.T @ (weights * (chance - helped)) + stiffness * (fitted - prior)
         curve = (features.T * (weights * chance * (1 - chance))) @ features + np.diag(stiffness)
         step = np.linalg.solve(curve, slope)
@@ -132,7 +134,3 @@ def fit_logistic(
         if np.abs(step).max() < 0.01:
             break
     return fitted
-
-
-def probability(scores: Floats) -> Floats:
-    return (1 + np.tanh(scores / 2)) / 2

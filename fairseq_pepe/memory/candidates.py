@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fairseq_pepe.memory.evidence import Evidence, gather, rates
+from fairseq_pepe.memory.evidence import Evidence, gather
 from fairseq_pepe.memory.experience import Experience, Sites
-from fairseq_pepe.memory.rules import LONGEST, SHAPES, Rule, is_literal
+from fairseq_pepe.memory.rules import SHAPES, Rule, is_literal
 from fairseq_pepe.memory.tally import Ints
 from fairseq_pepe.memory.units import Text, Unit, split_units
 from fairseq_pepe.text.diffs import edits_between
@@ -69,11 +69,10 @@ def find_candidates(
     literal: bool = False,
 ) -> tuple[list[Candidate], Evidence] | None:
     sites = Sites([text.hashes for text in texts])
-    # The literal shapes come first.
-    evidence = gather(experience, sites, LONGEST if literal else len(SHAPES), until, least_rate)
+    evidence = gather(experience, sites, until, least_rate, literal=literal)
     if evidence is None:
         return None
-    best = rates(evidence.took, evidence.passed).max(axis=1)
+    best = evidence.rates.max(axis=1)
     rows = sites.rows[evidence.place]
     starts = evidence.place - sites.starts[rows]
     # Ties are broken by the rule, so that a text's result does not depend on its batch.

@@ -5,25 +5,23 @@ from typing import Self
 
 import numpy as np
 
+from fairseq_pepe.memory.chances import IN_A_ROW, Chances, worth_counting
 from fairseq_pepe.memory.experience import (
     ANYWHERE,
     CONTEXTS,
-    CORES,
     LEFT,
     RIGHT,
     Experience,
     Sites,
     beside,
 )
+from fairseq_pepe.memory.rules import LONGEST, SHAPES
 from fairseq_pepe.memory.tally import Flags, Floats, Ints, Tally, join, multipliers, places_among
 from fairseq_pepe.memory.windows import Company
 
-IN_A_ROW = 3
-"""This many corrections in a row start a habit or end one, whatever came before."""
 _SAMPLED_TAKES, _SAMPLED_PASSES = 8, 24
 _LEAST_SHARE = 0.5
 """How far a rule's share of all its chances may lie below its rate, which ignores other edits."""
-_HOPELESS = 16
 _HABIT_SHARE = 0.75
 # The takes that make a habit in each context. The vaguer contexts hold none.
 _HABITS = {"anywhere": 1, "left": IN_A_ROW, "right": IN_A_ROW, "inside": IN_A_ROW}
@@ -50,6 +48,8 @@ class Evidence:
     """(match, context): the user left the match as it was"""
     met: Ints
     """(match, context): the user took it, passed it up or wrote something else"""
+    rates: Floats
+    """(match, context): the smoothed share of takes among takes and passes"""
     reversed: Ints
     streak: Ints
     """Takes since it was last passed up or reversed"""
@@ -66,7 +66,7 @@ class Evidence:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
-def rates(took: Ints, passed: Ints) -> Floats:
+def _rates(took: Ints, passed: Ints) -> Floats:
     """Smooth each context's share of takes towards that of the wider contexts around it."""
     seen = took + passed + _SMOOTHING
     anywhere = (took[:, :1] + 0.1) / seen[:, :1]
@@ -81,14 +81,15 @@ def rates(took: Ints, passed: Ints) -> Floats:
 
 
 def gather(
-    experience: Experience, sites: Sites, shapes_used: int, until: Ints, least_rate: float
+    experience: Experience, sites: Sites, until: Ints, least_rate: float, *, literal: bool
 ) -> Evidence | None:
     """Find the matches that reach `least_rate` in some context.
 
-    Each text is judged by the sources before its own number in `until`.
+    Each text is judged by the sources before its own number in `until`. With `literal`, all
+    literal rules are tried, and no others.
     """
-    patterns = sites.all_patterns(shapes_used)
-    takes, chances = _worth_counting(experience, patterns, int(until.min()))
+    patterns = sites.all_patterns(LONGEST if literal else len(SHAPES))  # Literal shapes come first.
+    takes, chances = worth_counting(experience, patterns, 0 if literal else int(until.min()))
     found = places_among(patterns, experience.take_patterns[takes])
     if not len(found):
         return None
@@ -103,7 +104,8 @@ def gather(
     inverses = experience.takes["inverse"][takes[examples], None]
     refused = np.maximum(counts.passed.latest(keys[:, :1], now), counts.made.latest(inverses, now))
     streak = counts.took.count(rule_keys[:, :1], now, refused[:, 0] + 1)[:, 0]
-    likely = (rates(took, passed).max(axis=1) >= least_rate) | (streak >= IN_A_ROW)
+    rates = _rates(took, passed)
+    likely = (rates.max(axis=1) >= least_rate) | (streak >= IN_A_ROW)
     rows = np.flatnonzero(likely & (took[:, ANYWHERE] > 0))
     if not len(rows):
         return None
@@ -124,6 +126,7 @@ def gather(
         took,
         passed,
         met,
+        rates[rows],
         counts.made.count(inverses, now)[:, 0],
         streak,
         np.asarray((was_habit & (against >= IN_A_ROW)).any(axis=1)),
@@ -134,43 +137,10 @@ def gather(
     )
 
 
-def _worth_counting(
-    experience: Experience, wanted: Ints, earliest: int
-) -> tuple[Ints, tuple[Ints, Ints, Flags]]:
-    """Return the takes and chances of the wanted patterns, less the hopeless ones.
-
-    Common words and endings that were edited once or twice would be most of the work.
-    """
-    takes = places_among(experience.take_patterns, wanted)
-    patterns, owners, edited = np.unique(
-        experience.take_patterns[takes], return_inverse=True, return_counts=True
-    )
-    shapes, places, stayed = find_chances(experience, experience.takes["shape"][takes], patterns)
-    seen = experience.sites.patterns(shapes, places)
-    which = np.searchsorted(patterns, seen) % max(len(patterns), 1)
-    is_known = experience.sources[experience.sites.rows[places]] < earliest
-    passes = np.bincount(which, stayed & is_known & (patterns[which] == seen), len(patterns))
-    is_live = (edited >= IN_A_ROW) | (passes < _HOPELESS)
-    live = is_live[which]
-    return takes[is_live[owners]], (shapes[live], places[live], stayed[live])
-
-
-def find_chances(experience: Experience, shapes: Ints, patterns: Ints) -> tuple[Ints, Ints, Flags]:
-    """Find each match of the patterns in past mt: its shape, its place, and whether it stayed."""
-    shapes, places = experience.sites.find(shapes, patterns)
-    cores = CORES[shapes]
-    edges = experience.touched.take(places[:, None] + cores, mode="clip")
-    # Two wildcards have only spaces between them, an edit of which touches both.
-    both = experience.touched.take(places + 2, mode="clip") - experience.touched[places] == 2
-    return shapes, places, np.where(cores[:, 0] < cores[:, 1], edges[:, 0] == edges[:, 1], ~both)
-
-
 class _Counts:
     """Tallies of just the takes and chances that bear on some matches."""
 
-    def __init__(
-        self, experience: Experience, takes: Ints, chances: tuple[Ints, Ints, Flags], wanted: Ints
-    ) -> None:
+    def __init__(self, experience: Experience, takes: Ints, chances: Chances, wanted: Ints) -> None:
         records = experience.takes[takes]
         self._contexts = experience.sites.contexts(
             records["shape"], experience.take_places[takes]

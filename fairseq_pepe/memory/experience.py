@@ -79,18 +79,19 @@ class Sites:
         units = self.views.take(places * len(View) + _UNIT_CELLS.take(shapes, axis=1))
         return (units * _SHAPE_WEIGHTS.take(shapes, axis=1)).sum(axis=0, dtype=np.uint32)
 
-    def all_patterns(self, shapes: int = len(SHAPES)) -> Ints:
+    def all_patterns(self, shapes: int) -> Ints:
         """Key what the first shapes see at every place: (shape, place)."""
         cells = _UNIT_CELLS[:, :shapes, None] + np.arange(len(self.rows)) * len(View)
         units = self.views.take(cells) * _SHAPE_WEIGHTS[:, :shapes, None]
         return units.sum(axis=0, dtype=np.uint32)
 
-    def find(self, shapes: Ints, patterns: Ints) -> tuple[Ints, Ints]:
-        """Return the shape and place of each match of these patterns, and of a very few others."""
+    def find(self, shapes: Ints, patterns: Ints) -> tuple[Ints, Ints, Ints]:
+        """Return the shape, place and pattern of each match, and of a very few others."""
         numbers = np.flatnonzero(_KINDRED[shapes].any(axis=0))
         keys = np.array([self._column(SHAPES[number]) for number in numbers], np.uint32)
-        found, places = np.divmod(places_among(keys, patterns), len(self.rows))
-        return numbers[found], places
+        cells = places_among(keys, patterns)
+        found, places = np.divmod(cells, len(self.rows))
+        return numbers[found], places, keys.take(cells)
 
     def contexts(self, shapes: Ints, places: Ints) -> Ints:
         """Key each match together with each context: (context, match)."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairseq_pepe.memory.candidates import Candidate
 from fairseq_pepe.memory.cues import weigh_cues
-from fairseq_pepe.memory.evidence import Evidence, rates
+from fairseq_pepe.memory.evidence import Evidence
 from fairseq_pepe.memory.experience import ANYWHERE, CONTEXTS, Experience
 from fairseq_pepe.memory.fluency import weigh_fluency
 from fairseq_pepe.memory.rules import SHAPES, WILDCARDS
@@ -55,7 +55,7 @@ def _logit(rate: Floats) -> Floats:
 
 def _record(experience: Experience, evidence: Evidence) -> Features:
     """How the rule fared, anywhere and in contexts like this one."""
-    odds = _logit(rates(evidence.took, evidence.passed))
+    odds = _logit(evidence.rates)
     took, passed = evidence.took[:, ANYWHERE], evidence.passed[:, ANYWHERE]
     otherwise = np.maximum(evidence.met - evidence.took - evidence.passed, 0)
     shares = np.where(evidence.took_in < 0, 1, experience.edited_shares[evidence.took_in])

@@ -3,8 +3,9 @@
 from enum import IntEnum
 
 from fairseq_pepe.memory.candidates import Candidate
+from fairseq_pepe.memory.chances import IN_A_ROW
 from fairseq_pepe.memory.cues import src_supports
-from fairseq_pepe.memory.evidence import IN_A_ROW, Evidence
+from fairseq_pepe.memory.evidence import Evidence
 from fairseq_pepe.memory.experience import ANYWHERE, CORES, LEFT, RIGHT, Experience
 from fairseq_pepe.memory.rules import SHAPES
 from fairseq_pepe.memory.tally import Ints
@@ -12,7 +13,7 @@ from fairseq_pepe.memory.units import CAPITAL, ENDS, GRAPHEME, SMALL, View
 from fairseq_pepe.memory.windows import Company, are_forms
 
 _SLIGHT_WORD, _LONGEST_TERM = 5, 3
-_LATELY = 20
+_LATELY, _USUAL_ODDS = 20, 2.5
 _LEANING_SHARE = 1 / 3
 _LEANS = [list(Company).index(side) for side in (Company.LEANS_LEFT, Company.LEANS_RIGHT)]
 
@@ -23,22 +24,29 @@ class Habit(IntEnum):
     NONE = 0
     ONCE, TWICE, ALWAYS = 1, 2, 3
     """Taken at every chance so far."""
-    STREAK, FRESH_STREAK = 4, 5
-    """Taken at the last three chances, whatever came before."""
+    USUALLY = 4
+    """A term that was taken at most of its chances, or at the last three."""
+    JUST_NOW = 5
+    """Taken at the last three chances, in the latest rows, whatever came before."""
 
 
 def habit(candidate: Candidate, evidence: Evidence, row: int, now: int) -> Habit:
-    took, needed = int(evidence.took[row, ANYWHERE]), _takes_needed(candidate, evidence.shape[row])
+    took, met = int(evidence.took[row, ANYWHERE]), int(evidence.met[row, ANYWHERE])
     if took == 1 and not _is_plain(candidate, evidence.company[row]):
         return Habit.NONE
-    is_unopposed = took >= max(evidence.met[row, ANYWHERE], needed) and not evidence.reversed[row]
+    needed, against = (
+        _takes_needed(candidate, evidence.shape[row]),
+        met - took + evidence.reversed[row],
+    )
+    is_unopposed = took >= needed and against <= 0
     # A rule that was taken now and then all along has its streaks by chance.
-    is_streak = evidence.streak[row] >= max(IN_A_ROW, took - 1)
-    if is_streak and (needed == 1 or is_unopposed):
-        if now - evidence.took_in[row, 0] <= _LATELY:
-            return Habit.FRESH_STREAK
-        return Habit.ALWAYS if is_unopposed else Habit.STREAK
-    return Habit(min(took, Habit.ALWAYS)) if is_unopposed else Habit.NONE
+    is_streak = evidence.streak[row] >= max(IN_A_ROW, took - 1) and (needed == 1 or is_unopposed)
+    if is_streak and now - evidence.took_in[row, 0] <= _LATELY:
+        return Habit.JUST_NOW
+    if is_unopposed:
+        return Habit(min(took, Habit.ALWAYS))
+    is_usual = needed == 1 and took >= max(IN_A_ROW, _USUAL_ODDS * against)
+    return Habit.USUALLY if is_streak or is_usual else Habit.NONE
 
 
 def _is_plain(candidate: Candidate, company: Ints) -> bool:

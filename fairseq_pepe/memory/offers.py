@@ -7,7 +7,7 @@ from contextlib import suppress
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory.evidence import IN_A_ROW
+from fairseq_pepe.memory.chances import IN_A_ROW
 from fairseq_pepe.memory.store import Store, segment_key
 from fairseq_pepe.memory.units import split_units
 from fairseq_pepe.text.diffs import edits_between, splice

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory import scopes
-from fairseq_pepe.memory.evidence import IN_A_ROW, find_chances
+from fairseq_pepe.memory.chances import IN_A_ROW, find_chances
 from fairseq_pepe.memory.experience import Experience
 from fairseq_pepe.memory.rules import SHAPES, Rule
 from fairseq_pepe.memory.store import Store

@@ -9,18 +9,18 @@ import numpy as np
 
 from fairseq_pepe.memory.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
 from fairseq_pepe.memory.candidates import Candidate, find_candidates
-from fairseq_pepe.memory.evidence import Evidence, rates
+from fairseq_pepe.memory.evidence import Evidence
 from fairseq_pepe.memory.experience import ANYWHERE, Experience
 from fairseq_pepe.memory.pairs import join_pairs
-from fairseq_pepe.memory.tally import Ints
-from fairseq_pepe.memory.trials import LEAST_RATE, RETIRED, build_cases
+from fairseq_pepe.memory.trials import RETIRED, build_cases
 from fairseq_pepe.memory.units import read_text
 from fairseq_pepe.text.segments import Proposal, Segment
 
 _LEAST_HALF_SCORE = -0.5
 """A mark this unsure may still go along with a sure partner."""
+_UNSURE = f"its confidence here is below {LEAST_CONFIDENCE}"
 _MOST_EXAMPLES = 3
-_RAREST, _MOST_RARE_RULES = 0.05, 3
+_RAREST, _MOST_RARE_RULES = 0.02, 3
 
 
 def propose(
@@ -46,14 +46,15 @@ def propose(
             is_retired = cases.objections[number] == RETIRED
             if explain or is_blocked or is_retired or score >= _LEAST_HALF_SCORE:
                 doubt = "it is blocked" if is_blocked else cases.objections[number]
-                doubt = doubt or (_unsure(score) if score < _LEAST_HALF_SCORE else "")
+                doubt = doubt or (_UNSURE if score < _LEAST_HALF_SCORE else "")
                 proposal = _proposal(experience, candidate, cases.evidence, number, score, origin)
                 found[candidate.row].append(
                     replace(proposal, doubt=doubt, is_blocked=is_blocked, is_retired=is_retired)
                 )
     ranked = [_ranked(segment.mt, own) for segment, own in zip(segments, found, strict=True)]
-    for row, proposal in _rare(experience, segments, until, origin) if explain else ():
-        if all(proposal.edits != other.edits for other in found[row]):
+    if explain:
+        scored = {(c.row, c.edited) for c in cases.candidates} if cases else set()
+        for row, proposal in _rare(experience, segments, scored, origin):
             ranked[row].append(proposal)
     return ranked
 
@@ -62,34 +63,31 @@ def _ranked(mt: str, proposals: list[Proposal]) -> list[Proposal]:
     def worth(proposal: Proposal) -> float:
         """A rule that does more comes before a part of itself."""
         changed = sum(e.end - e.start + len(e.text) for e in proposal.edits)
-        return math.tanh(proposal.score / 2) * changed**0.5
+        return (2 * proposal.confidence - 1) * changed**0.5
 
     if not proposals:
         return []
     return [
-        p if p.doubt or p.score >= LEAST_SCORE else replace(p, doubt=_unsure(p.score))
+        p if p.doubt or p.score >= LEAST_SCORE else replace(p, doubt=_UNSURE)
         for p in sorted(join_pairs(mt, proposals, LEAST_SCORE), key=worth, reverse=True)
     ]
 
 
-def _unsure(score: float) -> str:
-    confidence = (1 + math.tanh(score / 2)) / 2
-    return f"its confidence here is {confidence:.2f}, and {LEAST_CONFIDENCE} is needed"
-
-
 def _rare(
-    experience: Experience, segments: Sequence[Segment], until: Ints, origin: str
+    experience: Experience, segments: Sequence[Segment], scored: set[tuple[int, str]], origin: str
 ) -> Iterator[tuple[int, Proposal]]:
-    """Yield a few literal rules for each segment that were too seldom taken to be scored."""
+    """Yield for each segment the latest few literal rules too seldom taken to be scored."""
+    until = np.full(len(segments), len(experience))
     texts = [read_text(segment.mt) for segment in segments]
     found = find_candidates(experience, texts, until, _RAREST, literal=True)
     if found is None:
         return
     candidates, evidence = found
     shown: Counter[int] = Counter()
-    for number, rate in enumerate(rates(evidence.took, evidence.passed).max(axis=1).tolist()):
+    for number in np.argsort(-evidence.took_in[:, 0], kind="stable").tolist():
         candidate = candidates[number]
-        if rate < LEAST_RATE and shown[candidate.row] < _MOST_RARE_RULES:
+        is_new = (candidate.row, candidate.edited) not in scored
+        if is_new and shown[candidate.row] < _MOST_RARE_RULES:
             shown[candidate.row] += 1
             doubt = RETIRED if evidence.retired[number] else "it is passed up far more than taken"
             proposal = _proposal(experience, candidate, evidence, number, -math.inf, origin)

@@ -19,7 +19,7 @@ MOST_ROWS = 20_000
 
 _MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 40, 0.2
 _MOST_WAITING, _WAITING_SHARE = 25, 0.1
-_CACHED_ROWS = 40_000
+_CACHED_ROWS = 80_000
 _COLUMNS = ", ".join(Lesson._fields)
 
 
@@ -66,7 +66,7 @@ def load_experience(
     """Read the lessons in scope, except those that `known` holds."""
     numbers = _in_scope(db, user, project, MOST_ROWS)
     lessons = dict(zip(known.ids, known.lessons, strict=True)) if known else {}
-    rows = _select(db, _COLUMNS, "lessons", [n for n in numbers if n not in lessons])
+    rows = _select(db, _COLUMNS, "lessons", [n for n in numbers if n not in lessons]).fetchall()
     lessons |= {row[0]: Lesson._make(row[1:]) for row in rows}
     numbers = [number for number in numbers if number in lessons]
     return Experience(numbers, [lessons[number] for number in numbers]) if numbers else None

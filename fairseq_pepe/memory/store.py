@@ -42,7 +42,7 @@ CREATE TABLE lessons (
     source INTEGER, views BLOB, touched BLOB, takes BLOB, rules TEXT, written BLOB, cues BLOB);
 CREATE TABLE trials (
     triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE, trials BLOB);
-CREATE INDEX triplets_in_force ON triplets (user, project, id) WHERE is_latest;
+CREATE INDEX triplets_in_force ON triplets (user, project, id, is_latest) WHERE is_latest;
 CREATE TABLE scopes (
     user TEXT, project TEXT, revision INTEGER, tried INTEGER, calibration BLOB,
     UNIQUE (user, project))

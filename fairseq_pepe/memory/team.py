@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairseq_pepe.memory.evidence import find_chances
+from fairseq_pepe.memory.chances import find_chances
 from fairseq_pepe.memory.experience import Experience, Sites
 from fairseq_pepe.memory.lessons import Lesson
 from fairseq_pepe.memory.rules import LONGEST, Rule

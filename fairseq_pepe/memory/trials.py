@@ -16,7 +16,7 @@ from fairseq_pepe.memory.tally import Floats, Ints
 from fairseq_pepe.memory.units import read_text
 from fairseq_pepe.text.segments import Segment, Triplet
 
-LEAST_RATE = 0.3
+_LEAST_RATE = 0.3
 """A rule whose rate is lower in every context is not worth scoring."""
 RETIRED = "it was undone or passed up the last three times"
 TRIAL = np.dtype([("features", "<f2", len(FEATURES)), ("habit", "u1"), ("gain", "i1")])
@@ -38,7 +38,7 @@ class Cases:
 
 def build_cases(experience: Experience, segments: Sequence[Segment], until: Ints) -> Cases | None:
     """Judge each segment by the sources before its number in `until`."""
-    found = find_candidates(experience, [read_text(s.mt) for s in segments], until, LEAST_RATE)
+    found = find_candidates(experience, [read_text(s.mt) for s in segments], until, _LEAST_RATE)
     if found is None:
         return None
     candidates, evidence = found

@@ -1,6 +1,7 @@
 """The values that every layer passes on."""
 
 import hashlib
+import math
 from dataclasses import dataclass, field
 
 DEFAULT_USER = ""
@@ -56,6 +57,10 @@ class Proposal:
     is_retired: bool = False
     is_news: bool = False
     """The network was not trained on its latest example."""
+
+    @property
+    def confidence(self) -> float:
+        return (1 + math.tanh(self.score / 2)) / 2
 
 
 @dataclass(frozen=True)
