@@ -198,7 +198,9 @@ def test_after_forget_the_users_text_is_not_in_the_folders_bytes(
 
 
 def test_a_term_applies_only_where_src_has_it_and_only_in_its_scope(pepe, tmp_path, ask):
-    terms = [{"Source": "phone", "Target": "Fernsprecher", "mt": "Handy | Telefon"}]
+    terms = [
+        {"Source": "phone", "Target": "Fernsprecher", "mt": mt} for mt in ("Handy | Telefon", "")
+    ]
     arguments = ["glossary", "model", write_table(tmp_path / "g.tsv", terms), "--project", "acme"]
     assert "Added 1 term" in pepe(*arguments, "--user", "anna").out
     assert "Nothing new" in pepe(*arguments, "--user", "anna").out
@@ -232,6 +234,9 @@ def test_past_rows_show_which_word_of_mt_translates_a_term(pepe, tmp_path, ask):
         "glossary", "model", write_table(tmp_path / "g.tsv", [{"src": "phone", "pe": "Funkgerät"}])
     )
     assert ask("Wo ist das Handy?", user="bob") == "Wo ist das Funkgerät?"
+    rows = [{"src": f"phone {n}", "mt": f"Handy ist {n}", "pe": f"Handy ist {n}"} for n in (1, 2)]
+    pepe("learn", "model", write_table(tmp_path / "eve.tsv", rows), "--user", "eve")
+    assert ask("Wo ist das Gerät?", user="eve") == "Wo ist das Gerät?"
 
 
 @pytest.mark.parametrize(

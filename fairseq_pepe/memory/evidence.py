@@ -30,6 +30,7 @@ _RULE_WEIGHT, _COMPANY_WEIGHT = multipliers(40)[-2:]
 _COMPANIES = np.array([*Company, Company.LEANS_LEFT, Company.LEANS_RIGHT], np.uint64)
 _COMPANY_CONTEXTS = np.array([ANYWHERE] * len(Company) + [LEFT, RIGHT])
 _COMPANY_KEYS = _COMPANIES * _COMPANY_WEIGHT
+_CHANCES_AT_ONCE = 200_000
 _SMOOTHING = 1.5
 _PARENTS = {"both": ("left", "right"), "two left": ("left",), "two right": ("right",)}
 
@@ -137,6 +138,18 @@ def gather(
     )
 
 
+def _keys_among(experience: Experience, chances: Chances, wanted: Ints) -> tuple[Ints, Ints]:
+    """Return the chances' wanted contexts, and the chance of each. Slices bound the RAM."""
+    keys, owners = [], []
+    for start in range(0, max(len(chances.places), 1), _CHANCES_AT_ONCE):
+        part = slice(start, start + _CHANCES_AT_ONCE)
+        contexts = experience.sites.contexts(chances.shapes[part], chances.places[part])
+        needed = places_among(contexts, wanted)
+        keys.append(contexts.take(needed))
+        owners.append(start + needed % max(contexts.shape[1], 1))
+    return np.concatenate(keys), np.concatenate(owners)
+
+
 class _Counts:
     """Tallies of just the takes and chances that bear on some matches."""
 
@@ -166,11 +179,11 @@ class _Counts:
             beside(own_patterns, LEFT, records["before"]),
             beside(own_patterns, RIGHT, records["after"]),
         )
-        shapes, places, stayed = chances
-        keys = experience.sites.contexts(shapes, places).ravel()
-        needed = places_among(keys, np.concatenate([wanted.ravel(), self._moot]))
-        keys, owners = keys[needed], needed % max(len(places), 1)
-        met_in, stayed = experience.sources[experience.sites.rows[places[owners]]], stayed[owners]
+        keys, owners = _keys_among(
+            experience, chances, np.concatenate([wanted.ravel(), self._moot])
+        )
+        met_in = experience.sources[experience.sites.rows[chances.places[owners]]]
+        stayed = chances.stayed[owners]
         self.met, self.passed = Tally(keys, met_in), Tally(keys[stayed], met_in[stayed])
 
     def promising(self, contexts: Ints, earliest: int, least_rate: float) -> tuple[Ints, Ints]:

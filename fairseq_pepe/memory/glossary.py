@@ -5,16 +5,17 @@ import math
 import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from fairseq_pepe.memory.experience import Experience
 from fairseq_pepe.memory.lessons import cue_bits
 from fairseq_pepe.memory.store import Store, start_import
-from fairseq_pepe.memory.units import Text, View, hash_value, read_text, split_units
+from fairseq_pepe.memory.units import CAPITAL, SMALL, Text, View, hash_value, read_text, split_units
 from fairseq_pepe.text.segments import Edit, Proposal, Segment, Term
 
-ORIGIN = "glossary"
+_ORIGIN = "glossary"
 _LEAST_ROWS, _LEAST_DICE = 2, 0.8
 
 
@@ -23,7 +24,7 @@ def add_terms(store: Store, terms: Iterable[Term], name: str) -> tuple[int, int 
     count, number = 0, None
     with store.writing() as db:
         stored = _by_scope(_select(db, "ORDER BY id", ()))
-        for key, term in _by_scope(terms).items():
+        for key, term in _by_scope([*stored.values(), *terms]).items():
             if stored.get(key) != term:
                 number = number or start_import(db, name)
                 row = (term.user, term.project, hash_value(key[2][0]), term.src, term.pe)
@@ -38,7 +39,13 @@ def list_terms(db: sqlite3.Connection) -> list[Term]:
 
 
 def _by_scope(terms: Iterable[Term]) -> dict[tuple[str | None, str, tuple[str, ...]], Term]:
-    return {(term.user, term.project, tuple(_words(term.src))): term for term in terms}
+    """The last translation of a term wins. Rows that agree on it pool their wrong ones."""
+    found: dict[tuple[str | None, str, tuple[str, ...]], Term] = {}
+    for term in terms:
+        earlier = found.get(key := (term.user, term.project, tuple(_words(term.src))))
+        known = earlier.mt if earlier and earlier.pe == term.pe else ()
+        found[key] = replace(term, mt=tuple(dict.fromkeys([*known, *term.mt])))
+    return found
 
 
 def propose(db: sqlite3.Connection, segment: Segment, own: Experience | None) -> Iterator[Proposal]:
@@ -66,10 +73,10 @@ def propose(db: sqlite3.Connection, segment: Segment, own: Experience | None) ->
         known.sort(key=lambda place: place[0] - place[1])  # The longest first.
         found = known or _find(mt, term.src) or _usual_translation(own, term, mt)
         for start, end in found:
-            yield Proposal((_replacement(mt, start, end, term.pe),), math.inf, ORIGIN, reason)
+            yield Proposal((_replacement(mt, start, end, term.pe),), math.inf, _ORIGIN, reason)
         if not found:
             doubt = "it is not known which words of mt translate it. Name them in the column mt"
-            yield Proposal((), math.inf, ORIGIN, reason, doubt=doubt)
+            yield Proposal((), math.inf, _ORIGIN, reason, doubt=doubt)
 
 
 def _replacement(mt: Text, start: int, end: int, term: str) -> Edit:
@@ -89,18 +96,18 @@ def _usual_translation(own: Experience | None, term: Term, mt: Text) -> list[tup
     if own is None or not len(bits):
         return []
     has_term = (own.cues[:, bits >> 3] >> (bits & 7) & 1).all(axis=1)
-    likely = []
-    for place in filter(mt.is_word, range(len(mt.units))):
-        word = hash_value(mt.values[place][View.WORD])
-        rows = np.unique(own.sites.rows[np.flatnonzero(own.sites.views[:, View.WORD] == word)])
-        both = has_term[rows].sum()
-        if both >= _LEAST_ROWS and 2 * both >= _LEAST_DICE * (len(rows) + has_term.sum()):
-            likely.append(place)
-    return (
-        [(place, place + 1) for place in likely]
-        if len({mt.units[p][1] for p in likely}) == 1
-        else []
-    )
+    if has_term.sum() < _LEAST_ROWS:
+        return []
+    rows, views = own.sites.rows, own.sites.views[: len(own.sites.rows)]
+    is_word = np.isin(views[:, View.CLASS], [hash_value(CAPITAL), hash_value(SMALL)])
+    near = np.unique(views[is_word & has_term[rows], View.WORD])
+    places = np.flatnonzero(np.isin(views[:, View.WORD], near))
+    words, in_rows = np.unique([views[places, View.WORD], rows[places]], axis=1)
+    which = np.searchsorted(near, words)
+    both, total = np.bincount(which, has_term[in_rows]), np.bincount(which)
+    likely = near[(both >= _LEAST_ROWS) & (2 * both >= _LEAST_DICE * (total + has_term.sum()))]
+    hashes = [hash_value(values[View.WORD]) for values in mt.values]
+    return [(place, place + 1) for place, word in enumerate(hashes) if [word] == likely.tolist()]
 
 
 def _find(text: Text, term: str) -> list[tuple[int, int]]:
