@@ -25,16 +25,13 @@ def decide(
     if recalled := advice.recalled:
         made = [(edit, recalled) for edit in recalled.edits]
         return Decision(splice(segment.mt, recalled.edits), made, [])
-    forbidden = {
-        edit: proposal.doubt
-        for proposal in (*advice.own, *advice.team)
-        if proposal.is_blocked or (proposal.is_retired and proposal.is_news)
-        for edit in proposal.edits
-    }
-    early = [p for p in advice.own if memory_first or p.is_news]
-    late = [p for p in advice.own if not (memory_first or p.is_news)]
-    ruled = [_unless(forbidden, p) for p in (*early, *network, *late, *advice.team)]
-    return take_in_order(segment, [*advice.terms, *ruled])
+    ended = [p for p in (*advice.own, *advice.team) if p.is_blocked or p.is_retired]
+    # The network has weighed for itself the refusals that it was trained on.
+    network = _without([p for p in ended if p.is_blocked or p.is_news], network)
+    own, team = _without(ended, advice.own), _without(ended, advice.team)
+    early = [p for p in own if memory_first or p.is_news]
+    late = [p for p in own if not (memory_first or p.is_news)]
+    return take_in_order(segment, [*advice.terms, *early, *network, *late, *team])
 
 
 def take_in_order(segment: Segment, proposals: Iterable[Proposal]) -> Decision:
@@ -61,9 +58,13 @@ def take_in_order(segment: Segment, proposals: Iterable[Proposal]) -> Decision:
     return Decision(text, real, declined)
 
 
-def _unless(forbidden: dict[Edit, str], proposal: Proposal) -> Proposal:
-    doubts = [forbidden[edit] for edit in proposal.edits if edit in forbidden]
-    return replace(proposal, doubt=doubts[0]) if doubts and not proposal.doubt else proposal
+def _without(ended: Sequence[Proposal], proposals: Sequence[Proposal]) -> list[Proposal]:
+    """Doubt each proposal that would make an edit of an ended rule."""
+    why = {edit: proposal.doubt for proposal in ended for edit in proposal.edits}
+    return [
+        replace(p, doubt=p.doubt or next((why[edit] for edit in p.edits if edit in why), ""))
+        for p in proposals
+    ]
 
 
 def _place(edit: Edit) -> tuple[int, int]:
