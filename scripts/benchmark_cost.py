@@ -3,8 +3,8 @@
     .venv/bin/python scripts/benchmark_cost.py TABLE...
 
 Each made-up user gets 200 consecutive rows of one table, and the file interleaves the users.
-`learn` and `edit` are timed on rows that the user has not seen, and for a different user each
-time, so that nothing is cached. Run nothing else meanwhile.
+`learn` and `edit` are timed on rows that the user has not seen, with the users taking
+turns. Run nothing else meanwhile.
 """
 
 import argparse

@@ -72,7 +72,17 @@ def test_adding_a_user_changes_nobody_elses_output(model, tmp_path, pepe):
     carla = [row | {"user": "carla"} for row in rows if row["user"] == "anna"]
     carla.append(carla[0] | {"src": "Play", "mt": "Die spielen", "pe": "Die kaufst 中"})
     table, added = write_table(tmp_path / "carla.tsv", carla), tmp_path / "added"
-    flags = ["--minutes", 9, "--", "--max-update", 150, "--lr", 2e-3]
+    flags = [
+        "--minutes",
+        0.02,
+        "--",
+        "--max-update",
+        150,
+        "--save-interval-updates",
+        150,
+        "--lr",
+        2e-3,
+    ]
     done = pepe_process("train", table, "--from", model, "-o", added, *flags)
     assert "carla: TER fell" in done.stdout
     requests = [(row["src"], row["mt"] + " Ja.", row["user"]) for row in rows]

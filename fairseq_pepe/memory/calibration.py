@@ -88,12 +88,12 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
     )
     habits = np.log(helps / harms)
     recent = 0.5 ** (ages / (_LONG_RUN * _HALF_LIFE))
-    scores = Calibration(fitted, habits).scores(features, trials["habit"])
-    caution = _caution(scores, trials["gain"], recent, forgiven=0)
+    overall = Calibration(fitted, habits).scores(features, trials["habit"])
+    caution = _caution(overall, trials["gain"], recent, forgiven=0)
     fitted[FEATURES.index("bias")] -= caution
     habits[: Habit.ALWAYS] -= caution
     # One change of mind must not end the user's settled habits too.
-    habits[Habit.ALWAYS : Habit.JUST_NOW] -= _caution(scores, trials["gain"], recent, IN_A_ROW)
+    habits[Habit.ALWAYS : Habit.JUST_NOW] -= _caution(overall, trials["gain"], recent, IN_A_ROW)
     return Calibration(fitted, habits)
 
 
@@ -101,7 +101,7 @@ def _caution(scores: Floats, gains: Ints, weights: Floats, forgiven: int) -> flo
     """Return by how much scores must fall for the edits that are left to be clearly good."""
     for caution in _CAUTIONS:
         made = weights * (scores - caution >= LEAST_SCORE)
-        helps, harms = made @ (gains > 0), max(made @ (gains < 0) - forgiven, 0)
+        helps, harms = float(made @ (gains > 0)), max(float(made @ (gains < 0)) - forgiven, 0)
         share = (helps + 1) / (helps + harms + 1)
         if share - _DOUBT * math.sqrt(share * (1 - share) / (helps + harms + 1)) >= _CLEAR_SHARE:
             break

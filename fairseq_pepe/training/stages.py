@@ -32,7 +32,7 @@ _FOR_PLENTY = (
     *("--dropout=0", "--copy-noise=0.1", "--batch-size=16", "--lr=3e-4"),
     *("--best-checkpoint-metric=loss", "--save-interval-updates=500"),
 )
-_USER_RATE, _USER_SHARE_OF_TIME = 4e-4, 0.3
+_USER_RATE, _USER_UPDATES_PER_MINUTE = 1e-3, 70
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,8 @@ def run_for_users(data: Path, checkpoint: Path, options: Options, clock: Clock) 
     """Train the tables of the users in `data`, and nothing else."""
     from fairseq_pepe.models.checkpoints import architecture  # Imports torch and fairseq.
 
-    updates = max(_MOST_EPOCHS * len(SplitReader(data, "train")) // _BATCH_ROWS, _LEAST_UPDATES)
+    # Its length is in updates, since fairseq would count the checkpoint's time against a limit.
+    updates = math.ceil(_USER_UPDATES_PER_MINUTE * options.minutes)
     flags = [
         *_flags(options, _USER_RATE, updates),
         *architecture(checkpoint),
@@ -92,7 +93,6 @@ def run_for_users(data: Path, checkpoint: Path, options: Options, clock: Clock) 
             "--dropout=0",
             f"--save-interval-updates={updates}",
         ),
-        f"--stop-time-hours={_USER_SHARE_OF_TIME * clock.budget / 3600:.8f}",
         f"--finetune-from-model={checkpoint}",
     ]
     run = run_fairseq(data, data.with_name("users"), [*flags, *options.fairseq_flags], clock)
