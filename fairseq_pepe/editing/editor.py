@@ -4,6 +4,7 @@ import difflib
 import os
 import warnings
 from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Self
 
@@ -51,7 +52,11 @@ class PostEditor:
     ) -> Self:
         """Open a model folder. Raises PepeError if it is damaged, or absent without `create`."""
         folder = ModelFolder.open(Path(path), create=create, check_network=network)
-        return cls(folder, Store(folder.memory), network, memory)
+        with ExitStack() as on_failure:
+            store = on_failure.enter_context(closing(Store(folder.memory)))
+            editor = cls(folder, store, network, memory)
+            on_failure.pop_all()
+        return editor
 
     def close(self) -> None:
         """Let go of the folder's files. Nothing is lost without this."""
