@@ -52,9 +52,10 @@ def pepe_process(*arguments, **options):
     return run([BIN / "pepe", *arguments], **options)
 
 
-def fairseq(command, data, *flags, **options):
+def fairseq(command, data, *flags, gpu=False, **options):
     """Run a stock fairseq command from the checkout, and return all that it printed."""
-    common = ["--user-dir", "fairseq_pepe", "--task", "personal_ape", "--num-workers", 0, "--cpu"]
+    common = ["--user-dir", "fairseq_pepe", "--task", "personal_ape", "--num-workers", 0]
+    common += [] if gpu else ["--cpu"]
     training = TRAINING if command == "train" else []
     done = run([BIN / f"fairseq-{command}", data, *common, *training, *flags], **options)
     return done.stdout + done.stderr
