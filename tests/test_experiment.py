@@ -207,7 +207,15 @@ def test_first_stages_lead_the_job_array(pepe):
     assert "--array=5-34 job.sh" in advice
 
 
-def test_a_timed_second_stage_gets_its_whole_time(pepe, backbones):
+def test_seeds_may_share_one_first_stage(pepe):
+    Path("grid.toml").write_text('extends = "pepe-table1"\ndefaults.after_seed = 101')
+    settings = ("--set", f"usp={SAMPLE}", "--set", f"pooled={SAMPLE}")
+    first, *others = pepe(*RUN, *settings, "--list").out.splitlines()
+    assert "first_stage, seed 101" in first
+    assert ["first_stage" in line for line in others] == [False] * 30
+
+
+def test_a_timed_second_stage_is_trained_probed_and_reported(pepe, backbones):
     import torch
 
     Path("grid.toml").write_text(
@@ -222,8 +230,6 @@ def test_a_timed_second_stage_gets_its_whole_time(pepe, backbones):
     state = torch.load(checkpoint, weights_only=True)
     assert "first_stage" in state["cfg"]["checkpoint"]["finetune_from_model"]
     assert state["cfg"]["optimization"]["stop_time_hours"] == pytest.approx(0.02 / 60, rel=1e-4)
-    start = torch.load(state["cfg"]["checkpoint"]["finetune_from_model"], weights_only=True)
-    assert start["extra_state"]["previous_training_time"] == 0
     facts = [
         json.loads(path.read_text("utf-8")) for path in Path("work/probes").glob("*/step.json")
     ]

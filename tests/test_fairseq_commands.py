@@ -89,6 +89,15 @@ def test_fine_tuning_adds_users_and_keeps_the_old_ones(checkpoints, tmp_path):
     assert new[2].abs().max() > 0
 
 
+def test_fine_tuning_gets_its_whole_time(checkpoints, data, tmp_path):
+    state = torch.load(checkpoints / "checkpoint_last.pt", weights_only=True)
+    state["extra_state"]["previous_training_time"] = 2 * 3600
+    torch.save(state, start := tmp_path / "start.pt")
+    flags = ["--arch", "pepe_base", "--finetune-from-model", start, "--save-dir", tmp_path]
+    log = fairseq("train", data, *flags, "--stop-time-hours", 1, "--max-update", 3)
+    assert logged(log, "train")[-1]["train_num_updates"] == "3"
+
+
 def test_generate_and_restore_give_each_row_its_users_edits(model, network, tmp_path):
     handy = {"src": "The phone is on the table.", "mt": " Das Handy liegt auf dem <b>Tisch</b>."}
     rows = [

@@ -22,7 +22,7 @@ _disabled = _root.manager.disable
 logging.disable(logging.INFO)
 import fairseq  # noqa: E402
 
-from fairseq_pepe.compat import averaging, ranks  # noqa: E402, F401
+from fairseq_pepe.compat import averaging, ranks, timing  # noqa: E402, F401
 
 logging.disable(_disabled)
 _root.setLevel(_level)

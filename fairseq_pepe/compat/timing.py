@@ -1,13 +1,19 @@
 """fairseq counts the time that a checkpoint took against a run that fine-tunes it."""
 
-from pathlib import Path
+from typing import Any
 
-import torch
+from fairseq.trainer import Trainer
+
+_load_checkpoint = Trainer.load_checkpoint
 
 
-def copy_without_time(checkpoint: Path, target: Path) -> None:
-    """Write a checkpoint to fine-tune, which --stop-time-hours takes to be new."""
-    state = torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
-    state["extra_state"]["previous_training_time"] = 0
-    state.pop("last_optimizer_state", None)
-    torch.save(state, target)
+def _load_with_a_new_clock(
+    self: Any, filename: str, reset_optimizer: bool = False, *arguments: Any, **options: Any
+) -> Any:
+    extra_state = _load_checkpoint(self, filename, reset_optimizer, *arguments, **options)
+    if reset_optimizer and hasattr(self.task, "inventory"):
+        self._previous_training_time = 0
+    return extra_state
+
+
+Trainer.load_checkpoint = _load_with_a_new_clock

@@ -73,12 +73,6 @@ def train_network(folder: Path, *, data: Path, flags: Sequence[object]) -> None:
             path.unlink()
 
 
-def restart_clock(folder: Path, *, model: Path) -> None:
-    from fairseq_pepe.compat.timing import copy_without_time  # Imports torch and fairseq.
-
-    copy_without_time(model / BEST, folder / BEST)
-
-
 def generate(
     folder: Path, *, model: Path, data: Path, tables: Path, split: str, flags: Sequence[str]
 ) -> None:

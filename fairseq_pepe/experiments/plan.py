@@ -120,7 +120,9 @@ class Planner:
             action = partial(actions.learn, tables=tables.folder, splits=splits)
             return self._work.step("models", cell.name, [tables], action, learn=splits)
         minutes = self._overrides.minutes or system.minutes
-        start = self._start(cell, seed, is_timed=bool(minutes) or system.kind == "train")
+        stage = self._grid.first_stage(cell)
+        first_seed = seed if system.after_seed is None else system.after_seed
+        start = self._model(stage, first_seed) if stage else None
         paths = ["--finetune-from-model", start.folder / actions.BEST] if start else []
         flags = ["--seed", str(seed), *system.train]
         if system.kind == "train":
@@ -136,14 +138,6 @@ class Planner:
         paths += ["--extra-data", extra.folder / actions.PREPARED] if extra else []
         action = partial(actions.train_network, data=data.folder, flags=[*flags, *paths])
         return self._work.step("models", name, [data, start, extra], action, fairseq_train=flags)
-
-    def _start(self, cell: Cell, seed: int, *, is_timed: bool) -> Step | None:
-        stage = self._grid.first_stage(cell)
-        model = self._model(stage, seed) if stage else None
-        if not (stage and model and is_timed):
-            return model
-        action = partial(actions.restart_clock, model=model.folder)
-        return self._work.step("starts", f"{stage.name}.seed{seed}", [model], action)
 
     def _output(self, cell: Cell, seed: int, model: Step | None, split: str) -> Step:
         system = cell.system

@@ -4,13 +4,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Seeds = Annotated[list[Seed], Field(min_length=1)]
 Value = str | int | float
 Flags = list[str]
 FLAG_KEYS = ("prepare", "train", "generate", "edit", "command")
 OWN_KEYS = {
-    "fairseq": {"after", "extra_data", "minutes", "prepare", "train", "generate"},
-    "train": {"after", "minutes", "train", "edit"},
+    "fairseq": {"after", "after_seed", "extra_data", "minutes", "prepare", "train", "generate"},
+    "train": {"after", "after_seed", "minutes", "train", "edit"},
     "learn": {"edit"},
     "command": {"command"},
 }
@@ -36,6 +37,7 @@ class System(_Table):
     scored_on: str = ""
     extra_data: str = ""
     after: str = ""
+    after_seed: Seed | None = None
     rows: int | None = Field(None, gt=0)
     users: int | None = Field(None, gt=0)
     minutes: float | None = Field(None, gt=0)

@@ -83,7 +83,6 @@ def run_for_users(data: Path, checkpoint: Path, options: Options, clock: Clock) 
     """Train the tables of the users in `data`, and nothing else."""
     from fairseq_pepe.models.checkpoints import architecture  # Imports torch and fairseq.
 
-    # Its length is in updates, since fairseq would count the checkpoint's time against a limit.
     updates = math.ceil(_USER_UPDATES_PER_MINUTE * options.minutes)
     flags = [
         *_flags(options, _USER_RATE, updates),
@@ -111,7 +110,6 @@ def _try_adversary(
     clusters = add_clusters(data, inventory, PAPER_CLUSTERS, options.seed).clusters
     if not clusters or clock.interrupted:
         return run
-    # Its length is in updates, since fairseq would count the first run's time against a limit.
     updates = math.ceil(_ADVERSARY_SHARE * run.updates)
     flags = _flags(options, LEARNING_RATES[options.arch] / 4, updates)
     flags += [

@@ -56,13 +56,9 @@ def train(inputs: Inputs, model: Path, options: Options) -> str:
             folder = ModelFolder.open(model, create=True, check_network=False)
             _remember(folder, rows, alone=True)
             folder = replace(
-                folder.with_network(work / "network"),
-                gate=calibration.gate,
-                memory_first=calibration.memory_first,
-                valid={user: asdict(gain) for user, gain in gains.items()},
+                folder, gate=calibration.gate, memory_first=calibration.memory_first, valid={}
             )
-            folder.save()
-            folder.remove_old_networks()
+            _install(work / "network", folder, gains)
     return summary.describe(calibration, gains)
 
 
@@ -94,14 +90,9 @@ def add_users(inputs: Inputs, base: Path, model: Path, options: Options) -> str:
             with closing(Store(old.memory)) as store:
                 store.copy(folder.memory).close()
         _remember(folder, rows, alone=False)
-        folder = replace(
-            folder.with_network(work / "network"),
-            gate=Gate(old.gate.users | voices, old.gate.shared),
-            memory_first=old.memory_first,
-            valid=old.valid | {user: asdict(gain) for user, gain in gains.items()},
-        )
-        folder.save()
-        folder.remove_old_networks()
+        gate = Gate(old.gate.users | voices, old.gate.shared)
+        folder = replace(folder, gate=gate, memory_first=old.memory_first, valid=old.valid)
+        _install(work / "network", folder, gains)
     return summary.describe(found, gains)
 
 
@@ -110,6 +101,13 @@ def _pack(checkpoint: Path, folder: Path, base: Path | None = None) -> NetworkPr
     from fairseq_pepe.runtimes.packing import pack_network  # Imports torch and fairseq.
 
     return NetworkProposer(pack_network(checkpoint, folder, base), gpu=False)
+
+
+def _install(network: Path, folder: ModelFolder, gains: dict[str, summary.Gain]) -> None:
+    valid = folder.valid | {user: asdict(gain) for user, gain in gains.items()}
+    folder = replace(folder.with_network(network), valid=valid)
+    folder.save()
+    folder.remove_old_networks()
 
 
 def _remember(folder: ModelFolder, rows: data.Rows, *, alone: bool) -> None:
