@@ -135,3 +135,18 @@ def test_no_subtitle_markup_is_lost_whatever_the_network_writes(tokeniser, src, 
     assert join_subtitle(tokeniser, mt, [(chunk.place, chunk.mt) for chunk in chunks]) == mt
     edited = join_subtitle(tokeniser, mt, [(c.place, tokeniser.encode(output)) for c in chunks])
     assert [edited.count(mark) for mark in MARKS] == [mt.count(mark) for mark in MARKS]
+
+
+def test_restore_writes_the_format_that_its_output_names(pepe, tmp_path):
+    pepe("prepare", SAMPLE, "-o", "data", "--vocabulary", "subword-nmt")
+    row = {"src": "a", "mt": "b", "note": "two\nlines"}
+    (tmp_path / "new.jsonl").write_text(json.dumps(row))
+    pepe("prepare", "new.jsonl", "-o", "new", "--like", "data")
+    tokeniser = Inventory.load(tmp_path / "new").tokeniser
+    pieces = " ".join(tokeniser.pieces[piece] for piece in tokeniser.encode("c"))
+    (tmp_path / "generated").write_text(f"H-0\t0\t{pieces}\n", encoding="utf-8")
+    pepe("restore", "new", "generated", "-o", "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_text()) == row | {"ape": "c"}
+    printed = pepe("restore", "new", "generated")
+    assert printed.out == "src\tmt\tnote\tape\na\tb\ttwo lines\tc\n"
+    assert "became spaces" in printed.err

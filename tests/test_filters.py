@@ -197,7 +197,6 @@ def test_the_columns_of_several_files_are_all_kept(pepe, tmp_path):
         ([row()], ["--preset", "pepe", "--pooled", "out.tsv"], "two files"),
         ([row()], ["--preset", "pepe", "--pooled", ".", "--least-rows", 1], "Check the path"),
         ([row(split="dev")], ["--preset", "pepe"], "row 2"),
-        ([row(note="a", Note="b")], ["--preset", "pepe"], '"Note"'),
         ([{"src": SRC, "pe": PE}], ["--preset", "pepe"], "machine translation"),
     ],
 )

@@ -203,3 +203,18 @@ def test_a_table_comes_from_standard_input(pepe, taught, monkeypatch):
 def test_only_codecs_for_files_are_encodings():
     assert all(map(is_encoding, ["utf-8-sig", "UTF-16", "utf-32", "cp1252", "shift_jis", "cp037"]))
     assert not any(map(is_encoding, ["idna", "punycode", "hex", "undefined", "nothing", "a\0"]))
+
+
+@pytest.mark.parametrize(
+    "command", ["edit model a.csv", "filter a.csv --preset escape", "synthesize a.csv --noise"]
+)
+def test_columns_with_one_name_or_none_keep_their_text(pepe, tmp_path, taught, command):
+    save("a.csv", "src,mt,pe,note,note,\na,b,c,first,second,unnamed\n")
+    pepe(*command.split(), "-o", "b.tsv")
+    header, cells = (line.split("\t") for line in load("b.tsv").splitlines())
+    notes = [pair for pair in zip(header, cells, strict=True) if pair[0] in ("note", "")]
+    assert notes == [("note", "first"), ("note", "second"), ("", "unnamed")]
+    assert (
+        'several columns are named "note"' in pepe(*command.split(), "-o", "b.jsonl", status=2).err
+    )
+    assert not (tmp_path / "b.jsonl").exists()

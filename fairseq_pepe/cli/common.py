@@ -57,13 +57,6 @@ def count(text: str) -> int:
     return int(text)
 
 
-def write_output(text: str, path: Path | None) -> None:
-    if path is None:
-        sys.stdout.write(text)
-    else:
-        storage.write_text(path, text)
-
-
 @contextmanager
 def binary_output(path: Path | None) -> Iterator[IO[bytes]]:
     if path is None:

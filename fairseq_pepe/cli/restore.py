@@ -5,7 +5,8 @@ from pathlib import Path
 
 from fairseq_pepe.cli import common
 from fairseq_pepe.corpus.restore import restore_rows
-from fairseq_pepe.formats.table import format_with
+from fairseq_pepe.formats import table
+from fairseq_pepe.formats.columns import Columns
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,4 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     rows, texts = restore_rows(arguments.data, arguments.generated)
-    common.write_output(format_with(rows, ape=texts), arguments.output)
+    columns = Columns()
+    for row in rows:
+        columns.add(row.header)
+    columns.add(["ape"])
+    lines = (columns.line(row, {"ape": text}) for row, text in zip(rows, texts, strict=True))
+    with common.binary_output(arguments.output) as output:
+        table.write_table(output, table.output_kind(arguments.output), columns.header, lines)

@@ -15,8 +15,10 @@ from fairseq_pepe.engines import Engine
 from fairseq_pepe.engines.fairseq_checkpoint import FairseqEngine
 from fairseq_pepe.engines.hugging_face import HuggingFaceEngine
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.columns import Columns
 from fairseq_pepe.formats.parallel import read_segments
-from fairseq_pepe.formats.table import Row, write_rows
+from fairseq_pepe.formats.rows import Row, column_name
+from fairseq_pepe.formats.table import write_rows
 
 _SETTINGS = (
     *("engine", "checkpoint", "noise", "source_language", "target_language"),
@@ -68,6 +70,9 @@ def run(arguments: argparse.Namespace) -> None:
     output.absolute().parent.mkdir(parents=True, exist_ok=True)
     journal = output.with_name(f"{output.name}.progress")
     with Spool(inputs.open_inputs(arguments).rows(("src", "pe")), "Reading") as rows:
+        columns = Columns(("user", "src", "mt", "pe"))
+        for row in rows:
+            columns.add(row.header)
         if path := arguments.translations:
             if (lines := sum(1 for _ in read_segments(path))) != len(rows):
                 raise PepeError(
@@ -81,15 +86,9 @@ def run(arguments: argparse.Namespace) -> None:
             drafted = with_drafts(rows, _drafter(arguments), journal, settings)
         shown = tqdm(drafted, total=len(rows), unit="row", disable=None, leave=False)
         owned = (row.with_cell("user", row.segment(arguments.user).user) for row in shown)
-        count = write_rows(output, _columns(rows), owned)
+        count = write_rows(output, list(map(column_name, columns.header)), owned)
     journal.unlink(missing_ok=True)
     print(f"{output}: {common.counted(count, 'triplet')}.")
-
-
-def _columns(rows: Spool[Row]) -> list[str]:
-    headers = dict.fromkeys(tuple(row.header) for row in rows)
-    names = (name.strip().lower() for header in headers for name in header)
-    return list(dict.fromkeys(["user", "src", "mt", "pe", *filter(None, names)]))
 
 
 def _drafter(arguments: argparse.Namespace) -> Drafter:

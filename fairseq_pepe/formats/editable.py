@@ -7,6 +7,7 @@ from typing import IO, Protocol
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import delimited, documents, json_lines, kinds, parallel, table, tsv
+from fairseq_pepe.formats.columns import Columns
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch, Unfit, write_patched
 from fairseq_pepe.formats.rows import Heading, Row, positions
@@ -161,10 +162,12 @@ class Merged:
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
         answers = iter(answers)
-        first = next(answers)
-        merger = table.Merger((row for t in self._tables for row in t.shapes.values()), first[1])
-        lines = (merger.line(_row(unit), cells) for unit, cells in chain([first], answers))
-        table.write_table(output, self._kind, merger.header, lines)
+        first, columns = next(answers), Columns()
+        for row in (row for file in self._tables for row in file.shapes.values()):
+            columns.add(row.header, row.heading.cells if row.heading else ())
+        columns.add(list(first[1]))
+        lines = (columns.line(_row(unit), cells) for unit, cells in chain([first], answers))
+        table.write_table(output, self._kind, columns.header, lines)
 
 
 def _patch(unit: Unit, text: str) -> Patch:

@@ -40,8 +40,20 @@ def rewrite(
     write_records(source, source.codec(options.encoding), records, changes, _with_keys, output)
 
 
-def format_object(record: Mapping[str, Any]) -> str:
-    return json.dumps(record, ensure_ascii=False)
+def format_line(place: str, keys: Sequence[str], cells: Sequence[str]) -> str:
+    record = dict.fromkeys(keys, "")
+    for key, cell in zip(keys, cells, strict=True):
+        if cell and record[key]:
+            raise PepeError(
+                f'{place}: several columns are named "{key[:40]}", and JSON holds one. '
+                "Rename all but one, or write .csv."
+            )
+        record[key] += cell
+    return _dumped(record) + "\n"
+
+
+def _dumped(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _lines(source: Source, options: FileOptions) -> Iterator[tuple[int, str]]:
@@ -51,15 +63,15 @@ def _lines(source: Source, options: FileOptions) -> Iterator[tuple[int, str]]:
 def _with_keys(line: str, place: str, added: Mapping[str, str]) -> str:
     record, end = _parse(place, line), line.rindex("}")
     if record.keys().isdisjoint(added):
-        return f"{line[:end]}, {format_object(added)[1:-1]}{line[end:]}"
-    return line[: line.index("{")] + format_object({**record, **added}) + line[end + 1 :]
+        return f"{line[:end]}, {_dumped(added)[1:-1]}{line[end:]}"
+    return line[: line.index("{")] + _dumped({**record, **added}) + line[end + 1 :]
 
 
 def _parse(place: str, line: str) -> dict[str, Any]:
     try:
         record = json.loads(line.removeprefix(BOM))
         if "\\u" in line:
-            format_object(record).encode()
+            _dumped(record).encode()
     except RecursionError as error:
         raise PepeError(f"{place}: the JSON is nested too deeply. Flatten it.") from error
     except UnicodeEncodeError as error:
@@ -77,4 +89,4 @@ def _cell(place: str, column: str, value: Any) -> str:
         raise PepeError(f"{place}: {column} is not text. Give it a string.")
     if value is None or isinstance(value, str):
         return value or ""
-    return json.dumps(value, ensure_ascii=False)
+    return _dumped(value)

@@ -1,7 +1,7 @@
 """Reading and writing tables of any format."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -9,12 +9,13 @@ from typing import IO
 from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import delimited, headers, json_lines, kinds, tsv
+from fairseq_pepe.formats.columns import Columns
 from fairseq_pepe.formats.options import DEFAULTS, FileOptions
-from fairseq_pepe.formats.rows import SPLITS, Heading, Row, column_name
+from fairseq_pepe.formats.rows import SPLITS, Heading, Row
 from fairseq_pepe.formats.source import BOM, Source
 from fairseq_pepe.formats.units import Skipped
 
-__all__ = ["SPLITS", "Row", "format_with", "read_rows", "write_rows"]
+__all__ = ["SPLITS", "Row", "read_rows", "write_rows"]
 
 logger = logging.getLogger(__name__)
 
@@ -147,10 +148,8 @@ def _below_header(
 
 def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> int:
     """Write these columns of each row as it comes, and return how many rows there were."""
-    names = [column_name(column) for column in columns]
     with storage.writing_bytes(path) as file:
-        lines = ([row.get(name) or "" for name in names] for row in rows)
-        return write_table(file, output_kind(path), columns, lines)
+        return write_table(file, output_kind(path), columns, map(Columns(columns).line, rows))
 
 
 def output_kind(path: Path | None) -> str:
@@ -176,8 +175,7 @@ def write_table(
         workbook.write_new(chain([header], counted()), output)
     elif kind == "jsonl":
         for line in counted():
-            record = dict(zip(header, line, strict=True))
-            output.write(f"{json_lines.format_object(record)}\n".encode())
+            output.write(json_lines.format_line(f"Row {count}", header, line).encode())
     elif kind == "csv":
         output.write(BOM.encode())  # Excel takes a file without one for a local encoding.
         output.writelines(delimited.format_line(x).encode() for x in chain([header], counted()))
@@ -194,38 +192,3 @@ def write_table(
             flattened,
         )
     return count
-
-
-class Merger:
-    """Puts the rows of several tables, and some added columns, under one header."""
-
-    def __init__(self, rows: Iterable[Row], added: Iterable[str]) -> None:
-        self._columns: dict[tuple[str, int], str] = {}
-        self._keys: dict[tuple[str, ...], list[tuple[str, int]]] = {}
-        for row in rows:
-            if (header := tuple(row.header)) not in self._keys:
-                names = [column_name(cell) for cell in header]
-                keys = [(name, names[:position].count(name)) for position, name in enumerate(names)]
-                self._keys[header] = keys
-                for key, cell in zip(
-                    keys, row.heading.cells if row.heading else header, strict=True
-                ):
-                    self._columns.setdefault(key, cell)
-        for name in added:
-            self._columns.setdefault((name, 0), name)
-        self.header = list(self._columns.values())
-
-    def line(self, row: Row, added: Mapping[str, str]) -> list[str]:
-        cells = dict(zip(self._keys[tuple(row.header)], row.cells, strict=True))
-        cells |= {(name, 0): text for name, text in added.items()}
-        return [cells.get(key, "") for key in self._columns]
-
-
-def format_with(rows: Sequence[Row], **added: Sequence[str]) -> str:
-    """Write rows back whole, with columns added or replaced. Files' columns are merged by name."""
-    merger = Merger(rows, added)
-    lines = [
-        merger.line(row, dict(zip(added, texts, strict=True)))
-        for row, *texts in zip(rows, *added.values(), strict=True)
-    ]
-    return tsv.format_lines([merger.header, *lines])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.columns import Columns
 from fairseq_pepe.formats.table import Row, read_rows
 from fairseq_pepe.text.segments import Triplet
 
@@ -40,21 +40,10 @@ class Entry(Triplet):
         return Row(self.row.place, header, (*self.texts, *cells.values(), *self.row.cells))
 
 
-def read_entries(paths: Sequence[Path], columns: dict[str, str]) -> Iterator[Entry]:
-    """Yield the files' rows, and note in `columns` how each column is first spelt."""
-    header: Sequence[str] = ()
+def read_entries(paths: Sequence[Path], columns: Columns) -> Iterator[Entry]:
+    """Yield the files' rows, and add their headers to `columns`."""
     for row in read_rows(paths, _TEXTS):
-        if row.header is not header:
-            header, names = row.header, [cell.strip().lower() for cell in row.header]
-            repeats = [place for place, name in enumerate(names) if name in names[:place]]
-            for name, cell in zip(names, header, strict=True):
-                columns.setdefault(name, cell)
-        for place in repeats:
-            if row.cells[place].strip():
-                raise PepeError(
-                    f'{row.place}: several columns are named "{header[place][:40]}". '
-                    "Rename all but one."
-                )
+        columns.add(row.header)
         src, mt, pe = _texts(row)
         user, project = row.text("user").strip(), row.text("project").strip()
         yield Entry(user, src, mt, pe, row.split(), row, project=project)

@@ -14,6 +14,7 @@ from fairseq_pepe.corpus.filters.presets import Preset
 from fairseq_pepe.corpus.filters.rules import Languages, Verdicts
 from fairseq_pepe.corpus.spool import Spool
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.columns import Columns
 from fairseq_pepe.formats.table import SPLITS, Row, write_rows
 
 
@@ -52,7 +53,7 @@ def filter_tables(
     if pool and pool.path.resolve() == output.resolve():
         raise PepeError(f"{output}: it is both OUT and --pooled. Name two files.")
     report, place = Report(), ", ".join(map(str, paths))
-    columns: dict[str, str] = {}
+    columns = Columns()
     with ExitStack() as spools:
         corpus = spools.enter_context(Spool(read_entries(paths, columns), "read"))
         report.steps["read"] = Count(left=len(corpus))
@@ -78,8 +79,8 @@ def filter_tables(
             report.steps["pooled leaks"] = Count(dropped=len(corpus) - left, left=left)
             report.written[pool.path] = _sizes(placement, placement.pooled)
         if placement.is_split:
-            columns.setdefault("split", "split")
-        _write(corpus, placement, list(columns.values()), output, pool)
+            columns.add(["split"])
+        _write(corpus, placement, columns.header, output, pool)
     return report
 
 
