@@ -146,6 +146,9 @@ def test_a_workbook_with_an_entity_is_refused(pepe, tmp_path):
         ("a.csv", "Quelle;Ziel;pe\na;b;c\n", ["row 1", '"Quelle", "Ziel"', "--src-column"]),
         ("a.csv", "src,mt,final,revised\na,b,c,d\n", ["several columns", "--pe-column"]),
         ("a.csv", "Source,MT,Target,Edited\na,b,c,yes\n", ['"Target", "Edited"', "--pe-column"]),
+        ("a.csv", f"Source,Target,Edited\n{SRC},{PE},yes", ["row 2", '"yes"', '"Target"']),
+        ("a.csv", f"src,mt,Revised\na,{MT},\n" + f"b,{MT},1.2.2024\n" * 99, ["row 3", "Revised"]),
+        ("a.jsonl", json.dumps({"src": SRC, "target": PE, "final": True}), ["--pe-column"]),
         ("a.tsv", 'src\tmt\tpe\na\t"b\nc"\td\n', ["row 2", "--format csv"]),
         ("a.csv", "", ["the file is empty"]),
         ("a.tsv", '"src"\t"mt"\t"pe"\n"a"\t"b"\t"c"\n', ["in quotes", "--format csv"]),
@@ -218,3 +221,29 @@ def test_columns_with_one_name_or_none_keep_their_text(pepe, tmp_path, taught, c
         'several columns are named "note"' in pepe(*command.split(), "-o", "b.jsonl", status=2).err
     )
     assert not (tmp_path / "b.jsonl").exists()
+
+
+def test_a_column_of_marks_is_not_a_reference_or_a_match_on_any_sheet(pepe, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, edited in ((book.active, PE), (book.create_sheet("Marks"), "x")):
+        sheet.append(["Source", "Target", "Edited"])
+        sheet.append([SRC, MT, edited])
+    book.save("a.xlsx")
+    for command in ("learn model --include no-mt", "synthesize -o b.tsv --noise 0.1"):
+        assert_refused(pepe, tmp_path, [*command.split(), "a.xlsx"], "Marks, row 2", "--pe-column")
+
+
+def test_post_edits_under_a_vague_name_may_be_rewrites(pepe):
+    rows = [(f"a{n}", f"{MT} {n}", f"{PE} {n}" if n % 3 else "Such es!") for n in range(60)]
+    save("a.csv", "Source,Target,Edited\n" + "\n".join(map(",".join, rows)))
+    pepe("learn", "model", "a.csv")
+    assert exported(pepe) == rows
+    save("b.csv", "Source,Target,Edited\ncar,Wagen,Auto")
+    pepe("learn", "named", "b.csv", "--pe-column", "Edited")
+    assert exported(pepe, model="named") == [("car", "Wagen", "Auto")]
+
+
+def test_taking_rows_with_no_mt_leaves_the_others_theirs(pepe):
+    save("a.csv", f"Source,Target,Edited\n{SRC},{MT},{PE}\nYes,,Ja")
+    report = pepe("learn", "model", "a.csv", "--include", "no-mt").out
+    assert "1 post-edit and 1 exact translation" in report

@@ -1,11 +1,13 @@
 """Finding a table's header, and telling which column is which."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, islice
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats.rows import column_name
+from fairseq_pepe.formats.options import NO_MT, FileOptions
+from fairseq_pepe.formats.rows import Row, column_name
+from fairseq_pepe.text.diffs import resembles
 
 Line = tuple[int, list[str]]
 """A row's number and cells."""
@@ -23,6 +25,7 @@ TOP_ROWS = 20
 """The header is among this many rows."""
 _TARGET, _VAGUE = "target", "vague"
 """A vague name may head the post-edit, but also a mark, a date or an id."""
+_ROWS_JUDGED = 1000
 _USUAL = {
     name: column
     for column, names in {
@@ -61,10 +64,10 @@ def likeness(cells: Sequence[str], named: Mapping[str, str]) -> int:
 
 
 def name_columns(
-    place: str, cells: Sequence[str], required: Sequence[str], named: Mapping[str, str]
+    place: str, cells: Sequence[str], required: Sequence[str], options: FileOptions
 ) -> tuple[str, ...]:
     """Return the header with src, mt and so on in place of other names for them."""
-    names = [column_name(cell) for cell in cells]
+    names, named = [column_name(cell) for cell in cells], options.columns
     found: dict[str, int] = {}
 
     def take(column: str, fitting: list[int]) -> None:
@@ -99,7 +102,7 @@ def name_columns(
     if vague:
         take("pe", sorted(vague + targets) if "mt" in found else vague)
     for column in ("pe", "mt"):
-        if column in required:
+        if column in required or (column == "mt" and NO_MT in options.include):
             take(column, targets)
     for column in required:
         if column not in found:
@@ -109,6 +112,38 @@ def name_columns(
         cell if columns.get(p) == name else columns.get(p) or cell + " (unused)" * (name in found)
         for p, (cell, name) in enumerate(zip(cells, names, strict=True))
     )
+
+
+def refusing_marks(rows: Iterable[Row]) -> Iterator[Row]:
+    """Pass the rows on, unless a vague name heads a pe that is mostly unlike the translation."""
+    sheets = groupby(rows, key=lambda row: row.heading and row.heading.sheet)
+    return (row for _, sheet in sheets for row in _judged(sheet))
+
+
+def _judged(rows: Iterator[Row]) -> Iterator[Row]:
+    first = next(rows)
+    assert first.heading
+    spelled = dict(zip(map(column_name, first.header), first.heading.cells, strict=True))
+    draft = "mt" if "mt" in spelled else next((n for n in spelled if _usual(n) == _TARGET), None)
+    if not draft or _usual(column_name(spelled["pe"])) != _VAGUE:
+        return chain([first], rows)
+    top = [first, *islice(rows, _ROWS_JUDGED)]
+    filled = [row for row in top if _start(row, draft) and _start(row, "pe")]
+    unlike = [row for row in filled if not resembles(_start(row, draft), _start(row, "pe"))]
+    if 2 * len(unlike) > len(filled):
+        name, cell, other = (
+            _listed([text]) for text in (spelled["pe"], _start(unlike[0], "pe"), spelled[draft])
+        )
+        raise PepeError(
+            f"{unlike[0].place}: {name} holds {cell}, and most of its cells do not look like "
+            f'post-edits of {other}. Name the post-edit "pe" in the header, or give its name '
+            "with --pe-column."
+        )
+    return chain(top, rows)
+
+
+def _start(row: Row, column: str) -> str:
+    return (row.get(column) or "").strip()[:1000]
 
 
 def _usual(name: str) -> str | None:

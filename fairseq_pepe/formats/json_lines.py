@@ -18,7 +18,7 @@ def read(source: Source, required: Sequence[str], options: FileOptions) -> Itera
 
     @lru_cache(maxsize=64)
     def name(keys: tuple[str, ...]) -> tuple[tuple[str, ...], Heading]:
-        return headers.name_columns(place, keys, required, options.columns), Heading(keys, 0)
+        return headers.name_columns(place, keys, required, options), Heading(keys, 0)
 
     for number, line in _lines(source, options):
         if line.removeprefix(BOM).strip():

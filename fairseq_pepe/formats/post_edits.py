@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 
-from rapidfuzz.distance import Indel
-
 from fairseq_pepe.formats import kinds, subtitles
 from fairseq_pepe.formats.documents import at_times, choose, open_other, read_cues
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED, FileOptions
@@ -12,13 +10,13 @@ from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.timing import match_cues
 from fairseq_pepe.formats.units import Skipped, Unit
+from fairseq_pepe.text.diffs import resembles
 
 Recorded = Callable[[Unit, str | None], tuple[str, str] | None]
 """Finds the mt and ape that `edit` recorded for a unit: the latest, or those with this ape."""
 
 _Earlier = tuple[str, str | None, bool | None]
 """A unit's text, mt and is_mt in another file."""
-_LEAST_LIKENESS = 0.35
 
 
 def bilingual_rows(
@@ -96,9 +94,7 @@ def subtitle_rows(
             first.times[0],
             last.times[1],
         )
-        if not (is_moved and role == "mt") or (
-            Indel.normalized_similarity(texts["mt"], texts["pe"]) >= _LEAST_LIKENESS
-        ):
+        if not (is_moved and role == "mt") or resembles(texts["mt"], texts["pe"]):
             matched.update(theirs)
             yield _row(first, **texts)
     for n, cue in enumerate(edited):

@@ -66,6 +66,8 @@ def read_table(
         rows = _below_header(source.name, "", lines, required, options, _RAGGED[kind])
         if kind == "tsv" and not options.format:
             rows = _doubting_quotes(rows, skipped)
+    if "pe" in required and "pe" not in options.columns:
+        rows = headers.refusing_marks(rows)
     if (first := next(rows, None)) is None:
         where = "" if kind == "jsonl" else " below the header"
         raise PepeError(f"{source.name}: there are no rows{where}. Add some.")
@@ -123,7 +125,7 @@ def _below_header(
     heading = Heading(tuple(found[1]), found[0], sheet)
     try:
         place = f"{name}, row {heading.number}"
-        header = headers.name_columns(place, heading.cells, required, options.columns)
+        header = headers.name_columns(place, heading.cells, required, options)
     except PepeError as error:
         raise _NoHeader(
             str(error), name, headers.likeness(heading.cells, options.columns)

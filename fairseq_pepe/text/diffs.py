@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
 import regex
-from rapidfuzz.distance import LCSseq, Levenshtein
+from rapidfuzz.distance import Indel, LCSseq, Levenshtein
 
 from fairseq_pepe.text.segments import Edit
 
@@ -12,6 +12,7 @@ from fairseq_pepe.text.segments import Edit
 UNSPACED = r"\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=SA}"
 _WORD = regex.compile(rf"(?=[{UNSPACED}])\X|[^\s{UNSPACED}]+")
 _UNIT = regex.compile(rf"(?:(?=\w)(?![{UNSPACED}])\X)+|\X")
+_LEAST_LIKENESS = 0.35
 
 
 def differences(
@@ -63,3 +64,8 @@ def carry_offset(offset: int, edits: Iterable[Edit], *, after_insertion: bool = 
 def word_distance(text: str, reference: str) -> int:
     """Count word insertions, deletions and substitutions: TER without its costly shifts."""
     return Levenshtein.distance(_WORD.findall(text), _WORD.findall(reference))
+
+
+def resembles(text: str, other: str) -> bool:
+    """Say whether they share enough letters, in order, for one to be an edit of the other."""
+    return Indel.normalized_similarity(text, other) >= _LEAST_LIKENESS
