@@ -35,6 +35,7 @@ from translate.storage.xliff import xlifffile
 from fairseq_pepe import PepeError
 from fairseq_pepe.cli.inputs import add_inputs, open_inputs
 from fairseq_pepe.formats import source
+from fairseq_pepe.formats.documents import open_document
 from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.uploads import Upload
@@ -440,10 +441,10 @@ def test_a_broken_file_is_refused_with_its_place(pepe, tmp_path, taught, name, c
     assert_refused(pepe, tmp_path, ["edit", "model", name, "-o", f"out/{name}"], name, *phrases)
 
 
-def test_a_file_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(source, "MAX_BYTES", 100)
-    with pytest.raises(PepeError, match="limit is 1 GiB"):
-        Upload("a.tmx", tmx(pair(de=MT)).encode())
+def test_a_file_past_the_size_limit_is_refused():
+    content = tmx(pair(de=MT)).encode() + b" " * 2**20
+    with pytest.raises(PepeError, match="limit of 1 MiB"):
+        open_document(source.Source("a.tmx", content, 2**20), "tmx", FileOptions())
 
 
 @pytest.mark.skipif(not (SHARED / "formats").exists(), reason="PEPE_SHARED has no formats")

@@ -14,7 +14,10 @@ from support import assert_refused, parse_table
 
 __all__ = ["taught"]
 
+from fairseq_pepe import PepeError
+from fairseq_pepe.formats import workbook
 from fairseq_pepe.formats.source import is_encoding
+from fairseq_pepe.formats.uploads import Upload
 
 
 @pytest.mark.parametrize(
@@ -247,3 +250,24 @@ def test_taking_rows_with_no_mt_leaves_the_others_theirs(pepe):
     save("a.csv", f"Source,Target,Edited\n{SRC},{MT},{PE}\nYes,,Ja")
     report = pepe("learn", "model", "a.csv", "--include", "no-mt").out
     assert "1 post-edit and 1 exact translation" in report
+
+
+def test_an_upload_is_not_read_past_its_limits():
+    content = b"src\tmt\n" + b"a\tb\n" * 3 + b"ragged\n"
+    assert len(Upload("a.tsv", content, most_units=2).units) == 3
+    with pytest.raises(PepeError, match="row 5"):
+        Upload("a.tsv", content, most_units=3)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(101 << 20))
+    with pytest.raises(PepeError, match="limit of 100 MiB"):
+        Upload("a.xlsx", packed.getvalue())
+
+
+def test_no_workbook_is_written_with_more_rows_than_one_holds(pepe, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "_MAX_ROWS", 2)
+    command = ["filter", "a.csv", "-o", "a.xlsx", "--preset", "escape"]
+    save("a.csv", "src,mt,pe\na,b,c\nd,e,f")
+    assert_refused(pepe, tmp_path, command, "Row 3", "Write .csv")
+    save("a.csv", "src,mt,pe\na,b,c")
+    pepe(*command)

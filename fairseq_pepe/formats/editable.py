@@ -22,7 +22,7 @@ class Editable(Protocol):
     name: str
 
     def survey(self, skipped: Skipped) -> int:
-        """Check the whole file, and count the segments to edit. Call it first."""
+        """Check the whole file, and count the segments to edit. Call it before `write`."""
 
     def units(self) -> Iterator[Unit]: ...
 

@@ -25,6 +25,7 @@ class Source:
     name: str
     """For messages. Its ending tells the format."""
     content: Path | bytes = field(repr=False)
+    most_bytes: int = MAX_BYTES
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -48,9 +49,16 @@ class Source:
 
     def check_size(self) -> None:
         with self.open() as file:
-            require_size(self.name, size := file.seek(0, io.SEEK_END))
+            self.require_size(size := file.seek(0, io.SEEK_END))
         if not size:
             raise PepeError(f"{self.name}: the file is empty. Export it again.")
+
+    def require_size(self, size: int) -> None:
+        if size > self.most_bytes:
+            raise PepeError(
+                f"{self.name}: its content is past the limit of {self.most_bytes >> 20:,} MiB. "
+                "Split it."
+            )
 
     def codec(self, encoding: str | None) -> str:
         """Name a codec that leaves a byte-order mark in the text, so that it is written back."""
@@ -112,11 +120,6 @@ class Source:
                 yield text.encode()
                 if not data:
                     return
-
-
-def require_size(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise PepeError(f"{name}: it holds {size:,} bytes, and the limit is 1 GiB. Split it.")
 
 
 def is_encoding(name: str) -> bool:

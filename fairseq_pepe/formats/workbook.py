@@ -21,7 +21,7 @@ from fairseq_pepe.formats import xml_tree
 from fairseq_pepe.formats.headers import MEANINGS, Line
 from fairseq_pepe.formats.patches import Patch, write_patched
 from fairseq_pepe.formats.rows import Row, column_name
-from fairseq_pepe.formats.source import Source, require_size
+from fairseq_pepe.formats.source import Source
 
 _MAX_CELL, _MAX_ROWS = 32_767, 1_048_576
 _UNWRITABLE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)")
@@ -78,6 +78,8 @@ def write_new(lines: Iterable[Sequence[str]], output: IO[bytes]) -> None:
     sheet = book.create_sheet()
     with closing(sheet):
         for number, texts in enumerate(lines, start=1):
+            if number > _MAX_ROWS:
+                raise PepeError(f"Row {number}: a workbook holds {_MAX_ROWS:,} rows. Write .csv.")
             cells = [WriteOnlyCell(sheet, _storable(f"Row {number}", text)) for text in texts]
             for cell in cells:
                 cell.data_type = "s"  # Or "=1+1" would be a formula.
@@ -92,7 +94,7 @@ def _opened(source: Source) -> Iterator[Any]:
     with source.open() as file:
         with _reporting(source.name):
             archive = zipfile.ZipFile(file)
-            require_size(source.name, sum(member.file_size for member in archive.infolist()))
+            source.require_size(sum(member.file_size for member in archive.infolist()))
             for name in archive.namelist():
                 with archive.open(name) as part:
                     xml_tree.refuse_entities(f"{source.name}, {name}", part)
