@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.parallel import read_parallel
+from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.table import Row, write_rows
 
 TRIPLET = {"src": "src", "mt": "mt", "pe": "pe"}
@@ -133,7 +134,7 @@ def main(corpus: str, address: str, find_parts: Callable[[Path, str], list[Part]
 
 def _rows(parts: Iterable[Part]) -> Iterator[Row]:
     for part in parts:
-        for row in read_parallel(part.files):
+        for row in read_parallel({column: Source.at(path) for column, path in part.files.items()}):
             yield row.with_cell("split", part.split) if part.split else row
 
 

@@ -1,3 +1,4 @@
+import io
 import sys
 from random import Random
 
@@ -60,6 +61,17 @@ def test_a_file_of_translations_must_have_a_line_for_each_row(pepe, pairs, tmp_p
     assert [row["mt"] for row in read_table(tmp_path / "out.tsv")][-2:] == ["x", "last"]
     assert_refused(pepe, tmp_path, ["synthesize", pairs, "-o", pairs, "--noise"], "also the input")
     assert_refused(pepe, tmp_path, ["synthesize", pairs, "-o", tmp_path, "--noise"], "not a file")
+
+
+def test_translations_are_read_as_the_other_files_are(pepe, tmp_path, monkeypatch):
+    for name, text in (("en", "door"), ("de", "Tür"), ("users", "jörg")):
+        (tmp_path / name).write_text(text, encoding="cp1252")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("Türe".encode("cp1252"))))
+    command = ["synthesize", "--src", "en", "--pe", "de", "--users", "users", "--translations", "-"]
+    pepe(*command, "--encoding", "cp1252", "-o", "out.tsv")
+    expected = {"user": "jörg", "src": "door", "mt": "Türe", "pe": "Tür"}
+    assert read_table(tmp_path / "out.tsv") == [expected]
+    assert_refused(pepe, tmp_path, [*command, "-o", "users"], "also the input")
 
 
 def test_a_translation_memory_becomes_training_data(pepe, tmp_path):

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -62,24 +63,26 @@ def share(text: str) -> float:
 
 def run(arguments: argparse.Namespace) -> None:
     output: Path = arguments.output
-    read = [*arguments.files, arguments.src_file, arguments.pe_file, arguments.translations]
+    files = inputs.open_inputs(arguments)
+    read = [*files.paths, *files.beside.values(), arguments.translations]
     if any(path and output.resolve() == path.resolve() for path in read):
         raise PepeError(f"{output}: this is also the input. Give -o another name.")
     if output.exists() and not output.is_file():
         raise PepeError(f"{output}: not a file, so progress cannot be kept beside it. Name a file.")
     output.absolute().parent.mkdir(parents=True, exist_ok=True)
     journal = output.with_name(f"{output.name}.progress")
-    with Spool(inputs.open_inputs(arguments).rows(("src", "pe")), "Reading") as rows:
+    with Spool(files.rows(("src", "pe")), "Reading") as rows:
         columns = Columns(("user", "src", "mt", "pe"))
         for row in rows:
             columns.add(row.header)
         if path := arguments.translations:
-            if (lines := sum(1 for _ in read_segments(path))) != len(rows):
+            translations = partial(read_segments, files.source(path), files.options.encoding)
+            if (lines := sum(1 for _ in translations())) != len(rows):
                 raise PepeError(
                     f"{path} has {lines:,} lines, and the corpus has {len(rows):,} rows. "
                     "Give each row one line."
                 )
-            pairs = zip(rows, read_segments(path), strict=True)
+            pairs = zip(rows, translations(), strict=True)
             drafted: Iterable[Row] = (row.with_cell("mt", mt) for row, mt in pairs)
         else:
             settings = repr([str(getattr(arguments, name)) for name in _SETTINGS])

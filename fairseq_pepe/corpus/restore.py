@@ -7,6 +7,7 @@ from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.split_files import Example, SplitReader, split_names
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import tsv
+from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.table import Row
 from fairseq_pepe.text.tokeniser import Tokeniser
 
@@ -46,7 +47,7 @@ def _read_output(
     """Read each chunk's src and mt from its S line, and its pieces from its first H line."""
     sources: dict[int, list[str]] = {}
     hypotheses: dict[int, list[int]] = {}
-    for number, cells in tsv.read_lines(path):
+    for number, cells in tsv.read_lines(Source.at(path)):
         label = re.fullmatch(r"([SH])-(\d+)", cells[0])
         if label is None or len(cells) != 3:
             continue

@@ -104,10 +104,10 @@ class Inputs:
                 )
         return [
             Bundle(
-                self._source(path),
+                self.source(path),
                 role,
                 relative,
-                {r: self._source(p / relative if p.is_dir() else p) for r, p in beside.items()},
+                {r: self.source(p / relative if p.is_dir() else p) for r, p in beside.items()},
                 bool(self.paths),
             )
             for path, relative in found
@@ -176,7 +176,7 @@ class Inputs:
             takes_matches=takes_matches,
         )
 
-    def _source(self, path: Path) -> Source:
+    def source(self, path: Path) -> Source:
         """A pipe can be read only once, so it is copied."""
         is_input = path == STANDARD_INPUT
         if not is_input and (path.is_file() or path.is_dir() or not path.exists()):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import Path
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.patches import Patch, Unfit, require_encodable
@@ -11,9 +10,9 @@ from fairseq_pepe.formats.source import BOM, Source
 from fairseq_pepe.formats.units import Document, Unit
 
 
-def read_parallel(files: Mapping[str, Path | Source], encoding: str | None = None) -> Iterator[Row]:
+def read_parallel(files: Mapping[str, Source], encoding: str | None = None) -> Iterator[Row]:
     """Yield a row for each line. Files of unequal length are refused before the first."""
-    sources = [_source(file) for file in files.values()]
+    sources = files.values()
     counts = {s.name: sum(1 for _ in s.lines(encoding, newline="\n")) for s in sources}
     if len(set(counts.values())) > 1:
         listed = ", ".join(f"{name} has {count:,}" for name, count in counts.items())
@@ -26,9 +25,9 @@ def read_parallel(files: Mapping[str, Path | Source], encoding: str | None = Non
         yield Row(f"{first}, line {number}", header, cells)
 
 
-def read_segments(path: Path | Source, encoding: str | None = None) -> Iterator[str]:
+def read_segments(source: Source, encoding: str | None) -> Iterator[str]:
     """Yield each line, blank ones too. A carriage return inside a line does not end it."""
-    for number, line in enumerate(_source(path).lines(encoding, newline="\n")):
+    for number, line in enumerate(source.lines(encoding, newline="\n")):
         yield (line if number else line.removeprefix(BOM)).removesuffix("\n").removesuffix("\r")
 
 
@@ -53,10 +52,6 @@ def read_document(files: Mapping[str, Source], encoding: str | None) -> Document
             offset += len(line.encode())
 
     return Document(codec, units())
-
-
-def _source(file: Path | Source) -> Source:
-    return file if isinstance(file, Source) else Source.at(file)
 
 
 def _patch(start: int, old: str, codec: str, text: str) -> Patch:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 from fairseq_pepe.formats.options import FileOptions
@@ -12,9 +11,8 @@ from fairseq_pepe.formats.source import BOM, Source
 _SEPARATORS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
 
-def read_lines(path: Path | Source, encoding: str | None = None) -> Iterator[tuple[int, list[str]]]:
+def read_lines(source: Source, encoding: str | None = None) -> Iterator[tuple[int, list[str]]]:
     """Yield the number and the cells of each line that holds more than spaces."""
-    source = path if isinstance(path, Source) else Source.at(path)
     for number, line in enumerate(source.lines(encoding, newline=None, noun="row"), start=1):
         if number == 1:
             line = line.removeprefix(BOM)
