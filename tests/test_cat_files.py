@@ -431,6 +431,7 @@ def test_an_edit_that_the_file_cannot_hold_is_held_back(pepe, taught):
         ("a.po", po('msgid "a"\nmsgstr "b'), ["line 14", "quote mark"]),
         ("a.po", po('msgid "a"'), ["line 13", "msgstr"]),
         ("a.po", po('msgid "a"\nmsgstr "ä"'), ["line 14", "charset"]),
+        ("a.po", po('msgid "a"\nmsgstr "\\344"'), ["line 14", "not UTF-8"]),
         ("a.po", po(charset="klingon"), ["klingon"]),
         ("a.sdlppx", "PK", ["Unpack"]),
     ],

@@ -118,7 +118,13 @@ def _entries(source: Source, codec: str, remedy: str) -> Iterator[_Entry]:
                 "missing or not escaped. Check the file with msgfmt."
             )
         before, tail = line[: match.start(2)], line[match.end(2) :]
-        atoms, end = _atoms(match[2], codec), offset - len(tail.encode())
+        try:
+            atoms, end = _atoms(match[2], codec), offset - len(tail.encode())
+        except UnicodeError as error:
+            raise PepeError(
+                f"{source.name}, line {number}: its escapes spell bytes that are not "
+                f"{codec.upper()} text. Write the character itself."
+            ) from error
         if string is None and not keyword:  # Some tools write the header without its keywords.
             entry.strings["msgid"], keyword = _String(0, 0, [], ""), "msgstr"
         if keyword:
@@ -140,10 +146,8 @@ def _atoms(raw: str, codec: str) -> list[Atom]:
             atoms.append((part, part))
         elif part[1] in "01234567" or len(part) > 2:
             values = (int(n[1:], 16) if n[0] == "x" else int(n, 8) for n in part.split("\\")[1:])
-            for letter in bytes(value & 255 for value in values).decode(codec, "replace"):
-                atoms.append(
-                    (letter, "".join(f"\\{b:03o}" for b in letter.encode(codec, "replace")))
-                )
+            for letter in bytes(value & 255 for value in values).decode(codec):
+                atoms.append((letter, "".join(f"\\{b:03o}" for b in letter.encode(codec))))
         else:
             atoms.append((_LETTERS.get(part[1], part), part))
     return atoms
