@@ -56,9 +56,8 @@ class SourceEncoder:
     def __init__(self, name: str) -> None:
         import torch
 
-        remedy = "Check the name and your connection, or give a local folder."
         self._tokeniser, model = (
-            fetch(loader, name, "encoder for the clusters", remedy)
+            fetch(loader, name, "encoder for the clusters")
             for loader in ("AutoTokenizer", "AutoModel")
         )
         self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").float().eval()

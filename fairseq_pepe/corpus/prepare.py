@@ -6,18 +6,14 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from fairseq_pepe import storage
 from fairseq_pepe.corpus.backbone import PAPER_BACKBONE
 from fairseq_pepe.corpus.clusters import label_clusters
 from fairseq_pepe.corpus.inventory import INVENTORY_FILE, TOKENISER_FILE, Inventory
 from fairseq_pepe.corpus.outputs import extend_inventory
-from fairseq_pepe.corpus.split_files import (
-    SUFFIXES,
-    SplitReader,
-    SplitWriter,
-    split_names,
-    write_clusters,
-)
+from fairseq_pepe.corpus.split_files import Files, SplitReader, SplitWriter, split_names
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.table import SPLITS, Row
 from fairseq_pepe.search.drafting import output_limit
@@ -27,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 def require_replaceable(folder: Path) -> None:
     """Refuse to replace a folder that holds anything but prepared data."""
-    ours = {f"{split}.{suffix}" for split in SPLITS for suffix in SUFFIXES}
+    ours = {path.name for split in SPLITS for path in Files.of(folder, split)}
     ours |= {INVENTORY_FILE, TOKENISER_FILE}
     found = {path.name for path in folder.glob("*")}
     if not (storage.is_free(folder) or {INVENTORY_FILE} <= found <= ours):
@@ -85,6 +81,6 @@ def add_clusters(
         return inventory
     inventory = replace(inventory, clusters=len(sources))
     for name, labels in label_clusters(inventory, splits, encoder, seed).items():
-        write_clusters(folder, name, labels)
+        np.save(Files.of(folder, name).clusters, labels)
     inventory.save(folder)
     return inventory

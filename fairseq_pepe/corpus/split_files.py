@@ -11,16 +11,28 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fairseq_pepe import storage
-from fairseq_pepe.formats.table import Row
+from fairseq_pepe.formats.table import SPLITS, Row
 from fairseq_pepe.text.chunks import Chunk, Place
 
 _INT = np.dtype("<i4")
-SUFFIXES = ("pieces.bin", "chunks.bin", "users.json", "clusters.npy", "rows.jsonl")
+
+
+class Files(NamedTuple):
+    pieces: Path
+    chunks: Path
+    users: Path
+    clusters: Path
+    rows: Path
+
+    @classmethod
+    def of(cls, folder: Path, name: str) -> Self:
+        suffixes = ("pieces.bin", "chunks.bin", "users.json", "clusters.npy", "rows.jsonl")
+        return cls(*(folder / f"{name}.{suffix}" for suffix in suffixes))
 
 
 @dataclass(frozen=True)
@@ -35,15 +47,12 @@ class Example:
 class SplitWriter(ExitStack):
     def __init__(self, folder: Path, name: str) -> None:
         super().__init__()
-        self._pieces = self.enter_context((folder / f"{name}.pieces.bin").open("wb"))
-        self._chunks = self.enter_context((folder / f"{name}.chunks.bin").open("wb"))
-        self._rows = self.enter_context((folder / f"{name}.rows.jsonl").open("w", encoding="utf-8"))
+        files = Files.of(folder, name)
+        self._pieces = self.enter_context(files.pieces.open("wb"))
+        self._chunks = self.enter_context(files.chunks.open("wb"))
+        self._rows = self.enter_context(files.rows.open("w", encoding="utf-8"))
         self._users: dict[str, int] = {}
-        self.callback(
-            lambda: storage.write_record(
-                folder / f"{name}.users.json", {"users": list(self._users)}
-            )
-        )
+        self.callback(lambda: storage.write_record(files.users, {"users": list(self._users)}))
 
     def add(self, row: Row, user: str, chunks: Sequence[Chunk]) -> None:
         for chunk in chunks:
@@ -67,21 +76,19 @@ class SplitReader(Sequence[Example]):
     """A split's chunks, read from disk as they are asked for."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        self._folder, self._name = folder, name
+        self._folder, self._name, self._files = folder, name, Files.of(folder, name)
         with self._reading():
-            self._chunks = np.fromfile(self._path("chunks.bin"), _INT).reshape(-1, 4)
-            self.users: list[str] = storage.read_record(self._path("users.json"))["users"]
+            self._chunks = np.fromfile(self._files.chunks, _INT).reshape(-1, 4)
+            self.users: list[str] = storage.read_record(self._files.users)["users"]
             self.lengths = self._chunks[:, :3]
             self._ends = self.lengths.sum(axis=1, dtype=np.int64).cumsum()
             # An empty file cannot be mapped.
             self._pieces = (
-                np.asarray(
-                    np.memmap(self._path("pieces.bin"), _INT, "r", shape=int(self._ends[-1]))
-                )
+                np.asarray(np.memmap(self._files.pieces, _INT, "r", shape=int(self._ends[-1])))
                 if len(self)
                 else np.empty(0, _INT)
             )
-            clusters = self._path("clusters.npy")
+            clusters = self._files.clusters
             self._clusters = np.load(clusters) if clusters.exists() else np.zeros(len(self), _INT)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -100,15 +107,12 @@ class SplitReader(Sequence[Example]):
         )
 
     def rows(self) -> Iterator[tuple[Row, list[Place]]]:
-        path = self._path("rows.jsonl")
+        path = self._files.rows
         with self._reading(), path.open(encoding="utf-8") as file:
             for number, line in enumerate(file, start=1):
                 record = json.loads(line)
                 row = Row(f"{path}, row {number}", record["header"], record["cells"])
                 yield row, [Place(*place) for place in record["places"]]
-
-    def _path(self, suffix: str) -> Path:
-        return self._folder / f"{self._name}.{suffix}"
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -118,8 +122,4 @@ class SplitReader(Sequence[Example]):
 
 
 def split_names(folder: Path) -> list[str]:
-    return sorted(path.name.removesuffix(".chunks.bin") for path in folder.glob("*.chunks.bin"))
-
-
-def write_clusters(folder: Path, name: str, labels: NDArray[np.int32]) -> None:
-    np.save(folder / f"{name}.clusters.npy", labels)
+    return [name for name in sorted(SPLITS) if Files.of(folder, name).chunks.exists()]

@@ -24,7 +24,6 @@ def open_engine(words: Sequence[str], source: Language, target: Language, second
         case ["local", name, own_source, own_target]:
             return HuggingFaceEngine(name, own_source, own_target)
         case ["libretranslate", url]:
-            url = url.rstrip("/").removesuffix("/translate")
             return LibreTranslateEngine(url, source, target, key, seconds)
         case ["deepl", url]:
             if not key:

@@ -5,8 +5,10 @@ from typing import Any
 
 from fairseq_pepe.errors import PepeError, first_line
 
+_REMEDY = "Check the name and your connection, or give a local folder."
 
-def fetch(loader: str, name: str, what: str, remedy: str) -> Any:
+
+def fetch(loader: str, name: str, what: str, remedy: str = _REMEDY) -> Any:
     import transformers  # Takes seconds, and editing never needs it.
 
     transformers.logging.set_verbosity_error()

@@ -15,9 +15,8 @@ class HuggingFaceEngine:
         """`source` and `target` are languages, in the model's own codes, if it knows several."""
         import torch  # Takes seconds, and editing never needs it.
 
-        remedy = "Check the name and your connection, or give a local folder."
-        self._tokeniser = fetch("AutoTokenizer", name, "translation model", remedy)
-        self._model = fetch("AutoModelForSeq2SeqLM", name, "translation model", remedy)
+        self._tokeniser = fetch("AutoTokenizer", name, "translation model")
+        self._model = fetch("AutoModelForSeq2SeqLM", name, "translation model")
         self._model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self._options: dict[str, Any] = {"num_beams": beam, "do_sample": False}
         self._prefix = ""

@@ -14,6 +14,7 @@ class LibreTranslateEngine:
     def __init__(
         self, url: str, source: Language, target: Language, key: str, seconds: float
     ) -> None:
+        url = url.rstrip("/").removesuffix("/translate")
         self._remote = Remote("LibreTranslate", url, {}, seconds)
         self._options = {"source": _code(source), "target": _code(target), "format": "text"}
         self._options |= {"api_key": key} if key else {}

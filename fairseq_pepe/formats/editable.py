@@ -75,7 +75,7 @@ class TableFile:
     """A table, which gets new columns and is otherwise left as it was."""
 
     def __init__(self, files: Source | Mapping[str, Source], options: FileOptions) -> None:
-        """Several files are parallel text."""
+        """Several files are parallel text, which only `Merged` writes."""
         self._files, self._options = files, options
         self._source = files if isinstance(files, Source) else files["mt"]
         self.name = self._source.name
@@ -116,8 +116,8 @@ class TableFile:
             )
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
-        is_one = isinstance(self._files, Source)
-        kind = table.spelling(self._source, self._options) if is_one else kinds.LINES
+        assert isinstance(self._files, Source)
+        kind = table.spelling(self._source, self._options)
         if kind == "jsonl":
             keys = ((_row(unit).number, _by_key(_row(unit), cells)) for unit, cells in answers)
             json_lines.rewrite(self._source, self._options, keys, output)
@@ -126,7 +126,7 @@ class TableFile:
             (delimited if kind == "csv" else tsv).rewrite(
                 self._source, self._options, changes, output
             )
-        elif kind == "xlsx":
+        else:
             from fairseq_pepe.formats import workbook  # openpyxl is slow to import.
 
             sheets: dict[str, dict[int, dict[int, str]]] = defaultdict(dict)
@@ -135,8 +135,6 @@ class TableFile:
                 sheets[_heading(row).sheet][number] = cells
                 like[_heading(row).sheet] = positions(tuple(row.header))["mt"]
             workbook.rewrite(self._source, sheets, like, output)
-        else:
-            Merged([self], "tsv").write(answers, output)
 
     def _changes(self, answers: Iterable[Answer]) -> Iterator[tuple[Row, int, dict[int, str]]]:
         """Yield each row's new cells by position, and before a sheet's first, its header's."""
