@@ -14,7 +14,10 @@ from support import assert_refused, parse_table
 
 __all__ = ["taught"]
 
+from fairseq_pepe import PepeError
+from fairseq_pepe.formats import workbook
 from fairseq_pepe.formats.source import is_encoding
+from fairseq_pepe.formats.uploads import Upload
 
 
 @pytest.mark.parametrize(
@@ -146,6 +149,9 @@ def test_a_workbook_with_an_entity_is_refused(pepe, tmp_path):
         ("a.csv", "Quelle;Ziel;pe\na;b;c\n", ["row 1", '"Quelle", "Ziel"', "--src-column"]),
         ("a.csv", "src,mt,final,revised\na,b,c,d\n", ["several columns", "--pe-column"]),
         ("a.csv", "Source,MT,Target,Edited\na,b,c,yes\n", ['"Target", "Edited"', "--pe-column"]),
+        ("a.csv", f"Source,Target,Edited\n{SRC},{PE},yes", ["row 2", '"yes"', '"Target"']),
+        ("a.csv", f"src,mt,Revised\na,{MT},\n" + f"b,{MT},1.2.2024\n" * 99, ["row 3", "Revised"]),
+        ("a.jsonl", json.dumps({"src": SRC, "target": PE, "final": True}), ["--pe-column"]),
         ("a.tsv", 'src\tmt\tpe\na\t"b\nc"\td\n', ["row 2", "--format csv"]),
         ("a.csv", "", ["the file is empty"]),
         ("a.tsv", '"src"\t"mt"\t"pe"\n"a"\t"b"\t"c"\n', ["in quotes", "--format csv"]),
@@ -203,3 +209,65 @@ def test_a_table_comes_from_standard_input(pepe, taught, monkeypatch):
 def test_only_codecs_for_files_are_encodings():
     assert all(map(is_encoding, ["utf-8-sig", "UTF-16", "utf-32", "cp1252", "shift_jis", "cp037"]))
     assert not any(map(is_encoding, ["idna", "punycode", "hex", "undefined", "nothing", "a\0"]))
+
+
+@pytest.mark.parametrize(
+    "command", ["edit model a.csv", "filter a.csv --preset escape", "synthesize a.csv --noise"]
+)
+def test_columns_with_one_name_or_none_keep_their_text(pepe, tmp_path, taught, command):
+    save("a.csv", "src,mt,pe,note,note,\na,b,c,first,second,unnamed\n")
+    pepe(*command.split(), "-o", "b.tsv")
+    header, cells = (line.split("\t") for line in load("b.tsv").splitlines())
+    notes = [pair for pair in zip(header, cells, strict=True) if pair[0] in ("note", "")]
+    assert notes == [("note", "first"), ("note", "second"), ("", "unnamed")]
+    assert (
+        'several columns are named "note"' in pepe(*command.split(), "-o", "b.jsonl", status=2).err
+    )
+    assert not (tmp_path / "b.jsonl").exists()
+
+
+def test_a_column_of_marks_is_not_a_reference_or_a_match_on_any_sheet(pepe, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, edited in ((book.active, PE), (book.create_sheet("Marks"), "x")):
+        sheet.append(["Source", "Target", "Edited"])
+        sheet.append([SRC, MT, edited])
+    book.save("a.xlsx")
+    for command in ("learn model --include no-mt", "synthesize -o b.tsv --noise 0.1"):
+        assert_refused(pepe, tmp_path, [*command.split(), "a.xlsx"], "Marks, row 2", "--pe-column")
+
+
+def test_post_edits_under_a_vague_name_may_be_rewrites(pepe):
+    rows = [(f"a{n}", f"{MT} {n}", f"{PE} {n}" if n % 3 else "Such es!") for n in range(60)]
+    save("a.csv", "Source,Target,Edited\n" + "\n".join(map(",".join, rows)))
+    pepe("learn", "model", "a.csv")
+    assert exported(pepe) == rows
+    save("b.csv", "Source,Target,Edited\ncar,Wagen,Auto")
+    pepe("learn", "named", "b.csv", "--pe-column", "Edited")
+    assert exported(pepe, model="named") == [("car", "Wagen", "Auto")]
+
+
+def test_taking_rows_with_no_mt_leaves_the_others_theirs(pepe):
+    save("a.csv", f"Source,Target,Edited\n{SRC},{MT},{PE}\nYes,,Ja")
+    report = pepe("learn", "model", "a.csv", "--include", "no-mt").out
+    assert "1 post-edit and 1 exact translation" in report
+
+
+def test_an_upload_is_not_read_past_its_limits():
+    content = b"src\tmt\n" + b"a\tb\n" * 3 + b"ragged\n"
+    assert len(Upload("a.tsv", content, most_units=2).units) == 3
+    with pytest.raises(PepeError, match="row 5"):
+        Upload("a.tsv", content, most_units=3)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(101 << 20))
+    with pytest.raises(PepeError, match="limit of 100 MiB"):
+        Upload("a.xlsx", packed.getvalue())
+
+
+def test_no_workbook_is_written_with_more_rows_than_one_holds(pepe, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "_MAX_ROWS", 2)
+    command = ["filter", "a.csv", "-o", "a.xlsx", "--preset", "escape"]
+    save("a.csv", "src,mt,pe\na,b,c\nd,e,f")
+    assert_refused(pepe, tmp_path, command, "Row 3", "Write .csv")
+    save("a.csv", "src,mt,pe\na,b,c")
+    pepe(*command)

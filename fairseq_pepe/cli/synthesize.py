@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -15,8 +16,10 @@ from fairseq_pepe.engines import Engine
 from fairseq_pepe.engines.fairseq_checkpoint import FairseqEngine
 from fairseq_pepe.engines.hugging_face import HuggingFaceEngine
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.columns import Columns
 from fairseq_pepe.formats.parallel import read_segments
-from fairseq_pepe.formats.table import Row, write_rows
+from fairseq_pepe.formats.rows import Row, column_name
+from fairseq_pepe.formats.table import write_rows
 
 _SETTINGS = (
     *("engine", "checkpoint", "noise", "source_language", "target_language"),
@@ -60,36 +63,35 @@ def share(text: str) -> float:
 
 def run(arguments: argparse.Namespace) -> None:
     output: Path = arguments.output
-    read = [*arguments.files, arguments.src_file, arguments.pe_file, arguments.translations]
+    files = inputs.open_inputs(arguments)
+    read = [*files.paths, *files.beside.values(), arguments.translations]
     if any(path and output.resolve() == path.resolve() for path in read):
         raise PepeError(f"{output}: this is also the input. Give -o another name.")
     if output.exists() and not output.is_file():
         raise PepeError(f"{output}: not a file, so progress cannot be kept beside it. Name a file.")
     output.absolute().parent.mkdir(parents=True, exist_ok=True)
     journal = output.with_name(f"{output.name}.progress")
-    with Spool(inputs.open_inputs(arguments).rows(("src", "pe")), "Reading") as rows:
+    with Spool(files.rows(("src", "pe")), "Reading") as rows:
+        columns = Columns(("user", "src", "mt", "pe"))
+        for row in rows:
+            columns.add(row.header)
         if path := arguments.translations:
-            if (lines := sum(1 for _ in read_segments(path))) != len(rows):
+            translations = partial(read_segments, files.source(path), files.options.encoding)
+            if (lines := sum(1 for _ in translations())) != len(rows):
                 raise PepeError(
                     f"{path} has {lines:,} lines, and the corpus has {len(rows):,} rows. "
                     "Give each row one line."
                 )
-            pairs = zip(rows, read_segments(path), strict=True)
+            pairs = zip(rows, translations(), strict=True)
             drafted: Iterable[Row] = (row.with_cell("mt", mt) for row, mt in pairs)
         else:
             settings = repr([str(getattr(arguments, name)) for name in _SETTINGS])
             drafted = with_drafts(rows, _drafter(arguments), journal, settings)
         shown = tqdm(drafted, total=len(rows), unit="row", disable=None, leave=False)
         owned = (row.with_cell("user", row.segment(arguments.user).user) for row in shown)
-        count = write_rows(output, _columns(rows), owned)
+        count = write_rows(output, list(map(column_name, columns.header)), owned)
     journal.unlink(missing_ok=True)
     print(f"{output}: {common.counted(count, 'triplet')}.")
-
-
-def _columns(rows: Spool[Row]) -> list[str]:
-    headers = dict.fromkeys(tuple(row.header) for row in rows)
-    names = (name.strip().lower() for header in headers for name in header)
-    return list(dict.fromkeys(["user", "src", "mt", "pe", *filter(None, names)]))
 
 
 def _drafter(arguments: argparse.Namespace) -> Drafter:

@@ -7,6 +7,7 @@ from typing import IO, Protocol
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import delimited, documents, json_lines, kinds, parallel, table, tsv
+from fairseq_pepe.formats.columns import Columns
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch, Unfit, write_patched
 from fairseq_pepe.formats.rows import Heading, Row, positions
@@ -21,7 +22,7 @@ class Editable(Protocol):
     name: str
 
     def survey(self, skipped: Skipped) -> int:
-        """Check the whole file, and count the segments to edit. Call it first."""
+        """Check the whole file, and count the segments to edit. Call it before `write`."""
 
     def units(self) -> Iterator[Unit]: ...
 
@@ -74,7 +75,7 @@ class TableFile:
     """A table, which gets new columns and is otherwise left as it was."""
 
     def __init__(self, files: Source | Mapping[str, Source], options: FileOptions) -> None:
-        """Several files are parallel text."""
+        """Several files are parallel text, which only `Merged` writes."""
         self._files, self._options = files, options
         self._source = files if isinstance(files, Source) else files["mt"]
         self.name = self._source.name
@@ -115,8 +116,8 @@ class TableFile:
             )
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
-        is_one = isinstance(self._files, Source)
-        kind = table.spelling(self._source, self._options) if is_one else kinds.LINES
+        assert isinstance(self._files, Source)
+        kind = table.spelling(self._source, self._options)
         if kind == "jsonl":
             keys = ((_row(unit).number, _by_key(_row(unit), cells)) for unit, cells in answers)
             json_lines.rewrite(self._source, self._options, keys, output)
@@ -125,7 +126,7 @@ class TableFile:
             (delimited if kind == "csv" else tsv).rewrite(
                 self._source, self._options, changes, output
             )
-        elif kind == "xlsx":
+        else:
             from fairseq_pepe.formats import workbook  # openpyxl is slow to import.
 
             sheets: dict[str, dict[int, dict[int, str]]] = defaultdict(dict)
@@ -134,8 +135,6 @@ class TableFile:
                 sheets[_heading(row).sheet][number] = cells
                 like[_heading(row).sheet] = positions(tuple(row.header))["mt"]
             workbook.rewrite(self._source, sheets, like, output)
-        else:
-            Merged([self], "tsv").write(answers, output)
 
     def _changes(self, answers: Iterable[Answer]) -> Iterator[tuple[Row, int, dict[int, str]]]:
         """Yield each row's new cells by position, and before a sheet's first, its header's."""
@@ -161,10 +160,12 @@ class Merged:
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
         answers = iter(answers)
-        first = next(answers)
-        merger = table.Merger((row for t in self._tables for row in t.shapes.values()), first[1])
-        lines = (merger.line(_row(unit), cells) for unit, cells in chain([first], answers))
-        table.write_table(output, self._kind, merger.header, lines)
+        first, columns = next(answers), Columns()
+        for row in (row for file in self._tables for row in file.shapes.values()):
+            columns.add(row.header, row.heading.cells if row.heading else ())
+        columns.add(list(first[1]))
+        lines = (columns.line(_row(unit), cells) for unit, cells in chain([first], answers))
+        table.write_table(output, self._kind, columns.header, lines)
 
 
 def _patch(unit: Unit, text: str) -> Patch:
