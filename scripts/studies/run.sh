@@ -1,0 +1,47 @@
+#!/bin/sh
+# Run one of the comparisons in docs/comparisons.md. Run it again to resume.
+#   scripts/studies/run.sh variants|decoders|matches|prompted SET [pepe experiment's flags]
+set -eu
+[ $# -ge 2 ] || { sed -n 's/^#   /Usage: /p' "$0" >&2; exit 2; }
+cd "$(dirname "$0")/../.."
+study=$1 data=${PEPE_SHARED:-../shared}/data
+table=$data/$2.tsv work=${PEPE_RUNS:-runs}/$1.$2
+shift 2
+PATH=$PWD/.venv/bin:$PATH
+mkdir -p "$work"
+
+backbone() {
+    [ -f "$work/backbone/tokenizer.json" ] || python scripts/small_backbone.py "$work/backbone" "$@"
+}
+
+case $study in
+variants)
+    backbone "$table" --layers 2
+    python scripts/studies/pool.py "$table" "$work/pooled.tsv"
+    pepe experiment scripts/studies/variants.toml -o "$work" --set "usp=$table" \
+        --set "pooled=$work/pooled.tsv" --set "backbone=$work/backbone" "$@"
+    ;;
+decoders)
+    # glibc would map each large tensor anew, which costs the papers' decoder a quarter of its time.
+    export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000
+    general=${GENERAL:-$data/mlqe-pe.en-de.tsv}
+    backbone "$table" "$general"
+    pepe experiment scripts/studies/decoders.toml -o "$work" --set "own=$table" \
+        --set "general=$general" --set "backbone=$work/backbone" "$@"
+    ;;
+matches)
+    pepe experiment scripts/studies/alternatives.toml -o "$work" --set "table=$table" \
+        --systems memory matches "$@"
+    ;;
+prompted)
+    # The model is slow, so keep about 50 test rows, evenly spaced. The last column is the split.
+    awk -F '\t' 'NR == FNR { all += $NF == "test"; next }
+        $NF != "test" || int(++seen * 50 / all) > int((seen - 1) * 50 / all)' \
+        "$table" "$table" > "$work/sample.tsv"
+    pepe experiment scripts/studies/alternatives.toml -o "$work" --set "table=$work/sample.tsv" "$@"
+    ;;
+*)
+    echo "There is no study \"$study\". Name variants, decoders, matches or prompted." >&2
+    exit 2
+    ;;
+esac
