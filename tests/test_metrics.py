@@ -17,7 +17,8 @@ from support import SAMPLE, assert_refused, read_table, run, write_table
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.metrics.agreement import cohens_kappa
 from fairseq_pepe.metrics.scores import Scorer, Settings
-from fairseq_pepe.metrics.significance import Bootstrap, sign_test, t_test
+from fairseq_pepe.metrics.significance import Bootstrap, p_text, sign_test, t_test
+from fairseq_pepe.metrics.statistics import Statistics
 from fairseq_pepe.metrics.ter import Edits, count_edits
 
 WORDS = ["a", "b", "B", "cc", "d.", "中文", "です", "\u00a0"]
@@ -154,6 +155,12 @@ def test_bad_vectors_are_refused(tmp_path, content, phrase):
         with_yisi(path, ["cat"], ["cat"])
 
 
+def test_a_damaged_archive_of_vectors_is_refused(tmp_path):
+    (path := tmp_path / "v.vec.gz").write_bytes(gzip.compress(b"")[:10] + b"\xff" * 9)
+    with pytest.raises(PepeError, match="not word vectors"):
+        with_yisi(path, ["cat"], ["cat"])
+
+
 def test_trained_vectors_are_repeatable_and_tell_words_apart():
     pytest.importorskip("gensim")
     corpus = [f"the {pet} eats food {n}" for pet in ("cat", "dog") for n in range(40)]
@@ -198,7 +205,27 @@ def test_equal_systems_are_rarely_called_different():
     assert sum(compare(*pair)["ter"].p < 0.05 for pair in draws) <= 9
 
 
+def scoring(score):
+    return Statistics([], {"yisi": np.tile([score, 1.0], (20, 1))})
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_where_only_seeds_vary_the_interval_is_students(seed):
+    runs = [scoring(score) for score in (0.52, 0.53, 0.54)]
+    found = Bootstrap(seed=seed).compare([scoring(0.5)], runs, range(20))["yisi"]
+    half = 4.303 / 3**0.5
+    assert (found.low, found.high) == pytest.approx((3 - half, 3 + half), abs=0.05)
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+def test_seeds_that_scatter_around_the_baseline_are_rarely_called_different(seeds):
+    draws = np.random.default_rng(0).normal(0.5, 0.01, (400, seeds))
+    found = (Bootstrap().compare([scoring(0.5)], [*map(scoring, d)], range(20)) for d in draws)
+    assert 10 <= sum(each["yisi"].p < 0.05 for each in found) <= 30
+
+
 def test_small_tests_by_hand():
+    assert [p_text(p) for p in (0.0004, 0.001, 1)] == ["<0.001", "0.001", "1.000"]
     assert (sign_test(0, 0), sign_test(5, 0), sign_test(1, 9)) == (1, 2 / 32, 22 / 1024)
     assert t_test([1, 2, 3], [4, 5, 6]) == pytest.approx(0.0213, abs=1e-4)
     assert t_test([1], [4, 5]) is t_test([1, 1], [2, 2]) is None
@@ -241,6 +268,26 @@ def test_score_splits_chinese_on_request_and_advises_it(pepe):
     plain, split = (pepe("score", "zh.tsv", "--json", *f) for f in ([], ["--tokenize", "zh"]))
     assert [json.loads(output.out)["mt"]["ter"] for output in (plain, split)] == [100, 20]
     assert ("--tokenize zh" in plain.err, split.err) == (True, "")
+
+
+def test_a_replays_curve_counts_the_words_that_ter_does(pepe):
+    row = {"src": "My phone.", "mt": "我的电话今天很好用。", "pe": "我的手机今天很好用。"}
+    write_table(Path("zh.tsv"), [row])
+    card = json.loads(pepe("score", "zh.tsv", "--replay", "--json", "--tokenize", "zh").out)
+    assert card["replay"] == [{"rows": 1, "mt_edits": 2, "ape_edits": 2}]
+
+
+@pytest.mark.parametrize(
+    ("cells", "warning"),
+    [
+        ({"ape": ""}, "blank ape count as all deleted: 1, the first at in.tsv, row 3"),
+        ({"split": "Train"}, "the split is train in 1 of these rows"),
+    ],
+)
+def test_score_warns_of_an_ape_that_would_mislead(pepe, cells, warning):
+    row = {"mt": "a x", "pe": "a b", "ape": "a b", "split": "test"}
+    assert pepe("score", write_table(Path("in.tsv"), [row, row])).err == ""
+    assert warning in pepe("score", write_table(Path("in.tsv"), [row, row | cells])).err
 
 
 def test_vectors_are_never_trained_on_test_rows(pepe, tmp_path):

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from fairseq_pepe.cli import common
+from fairseq_pepe.cli.ranges import within
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import kinds
 from fairseq_pepe.formats.source import BOM, Source
@@ -35,18 +36,12 @@ def add_metric_flags(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--resamples",
-        type=_resamples,
+        type=within(int, _LEAST_RESAMPLES, _MOST_RESAMPLES),
         default=RESAMPLES,
         metavar="N",
         help="for the bootstrap (default: %(default)s)",
     )
     common.add_seed(parser)
-
-
-def _resamples(text: str) -> int:
-    if not _LEAST_RESAMPLES <= int(text) <= _MOST_RESAMPLES:
-        raise argparse.ArgumentTypeError(f"give {_LEAST_RESAMPLES} to {_MOST_RESAMPLES:,}")
-    return int(text)
 
 
 def bootstrap(arguments: argparse.Namespace) -> Bootstrap:

@@ -3,7 +3,7 @@
 import argparse
 import json
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 
@@ -45,12 +45,12 @@ def run(arguments: argparse.Namespace) -> None:
     columns = ("src", "mt", "pe") if arguments.replay else ("mt", "pe")
     rows = list(read_post_edits(files, arguments.model, arguments.user, required=columns))
     rows = _with_post_edits(rows, files.name)
-    curve: list[replay.Point] = []
+    triplets = [row.triplet(arguments.user, arguments.project) for row in rows]
     if arguments.replay:
-        triplets = [row.triplet(arguments.user, arguments.project) for row in rows]
         edited = replay.replay(triplets, arguments.model)
         rows = [row.with_cell("ape", text) for row, text in zip(rows, edited, strict=True)]
-        curve = replay.curve(triplets, edited)
+    else:
+        _doubt_edits(rows)
     systems = ["mt"] if all(row.get("ape") is None for row in rows) else ["mt", "ape"]
     if "ape" in systems:
         rows = [r.with_cell("ape", r.text("mt")) if r.get("ape") is None else r for r in rows]
@@ -71,12 +71,11 @@ def run(arguments: argparse.Namespace) -> None:
                 row.place,
             )
     scorer.check_spacing(texts["pe"])
-    card = scorecard(
-        scorer,
-        metrics.bootstrap(arguments),
-        [row.triplet(arguments.user) for row in rows],
-        texts.get("ape"),
-    )
+    card = scorecard(scorer, metrics.bootstrap(arguments), triplets, texts.get("ape"))
+    curve: list[replay.Point] = []
+    if arguments.replay:
+        spaced = [replace(t, mt=scorer.spaced(t.mt), pe=scorer.spaced(t.pe)) for t in triplets]
+        curve = replay.curve(spaced, [scorer.spaced(text) for text in texts["ape"]])
     if arguments.json:
         card |= {"replay": [asdict(point) for point in curve]} if curve else {}
         print(json.dumps(card, ensure_ascii=False, indent=1))
@@ -84,6 +83,23 @@ def run(arguments: argparse.Namespace) -> None:
     if curve:
         print(replay.plot(curve), end="\n\n")
     print(describe(card))
+
+
+def _doubt_edits(rows: list[Row]) -> None:
+    """Warn of an ape whose score would mislead."""
+    edited = [row for row in rows if row.get("ape") is not None]
+    if blank := [row for row in edited if row.text("mt").strip() and not row.text("ape").strip()]:
+        logger.warning(
+            "Warning: rows with a blank ape count as all deleted: %d, the first at %s. "
+            "Where nothing was edited, copy mt into ape.",
+            *(len(blank), blank[0].place),
+        )
+    if learned := sum(row.text("split").strip().lower() == "train" for row in edited):
+        logger.warning(
+            "Warning: the split is train in %d of these rows, which flatters a system that "
+            "learned them. Score the test rows alone.",
+            learned,
+        )
 
 
 def _with_post_edits(rows: list[Row], name: str) -> list[Row]:

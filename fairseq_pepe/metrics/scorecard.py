@@ -7,7 +7,7 @@ from typing import Any
 
 from fairseq_pepe.metrics.formulas import TITLES
 from fairseq_pepe.metrics.scores import Scorer
-from fairseq_pepe.metrics.significance import Bootstrap
+from fairseq_pepe.metrics.significance import Bootstrap, p_text
 from fairseq_pepe.metrics.statistics import CHANGES_SIGNATURE
 from fairseq_pepe.metrics.ter import EDITS_SIGNATURE, Edits
 from fairseq_pepe.text.segments import Triplet, source_key, user_label
@@ -37,10 +37,15 @@ def scorecard(
         by_user[row.user].append(number)
     overall = part(range(len(rows)))
     users = {u: overall if len(by_user) == 1 else part(by_user[u]) for u in sorted(by_user)}
+    return overall | {"users": users, "signatures": sign(scorer, bootstrap if edited else None)}
+
+
+def sign(scorer: Scorer, bootstrap: Bootstrap | None) -> dict[str, str]:
+    """Describe how each figure is computed. With no bootstrap, nothing was compared."""
     signatures = scorer.signatures() | {"edits": EDITS_SIGNATURE}
-    if edited:
+    if bootstrap:
         signatures |= {"segments": CHANGES_SIGNATURE, "significance": bootstrap.signature}
-    return overall | {"users": users, "signatures": signatures}
+    return signatures
 
 
 def describe(card: dict[str, Any]) -> str:
@@ -59,12 +64,9 @@ def describe(card: dict[str, Any]) -> str:
         lead = [name, *map(str, part.get("segments", {}).values())]
         for metric, found in part.get("significance", {}).items():
             if metric != "exact":
-                texts = (
-                    TITLES[metric] + " {difference:+z7.2f}",
-                    "{low:+z.2f} to {high:+z.2f}",
-                    "{p:.3f}",
-                )
-                gains.append([*lead, *(text.format(**found) for text in texts)])
+                difference = f"{TITLES[metric]} {found['difference']:+z7.2f}"
+                interval = "{low:+z.2f} to {high:+z.2f}".format(**found)
+                gains.append([*lead, difference, interval, p_text(found["p"])])
                 lead = [""] * len(lead)
     signatures = "\n".join(f"{name}: {text}" for name, text in card["signatures"].items())
     tables = [_aligned(scores, left={0, 2})] + [_aligned(gains, left={0})] * ("ape" in card)

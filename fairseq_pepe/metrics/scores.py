@@ -79,8 +79,12 @@ class Scorer:
         else:
             self._vectors = train_vectors(map(self._words, source), words)
 
+    def spaced(self, text: str) -> str:
+        """Return the words that TER sees, with spaces between them."""
+        return self._ter.tokenizer(text.rstrip())
+
     def is_slow(self, text: str, reference: str) -> bool:
-        return is_slow_for_ter(self._ter.tokenizer(text), self._ter.tokenizer(reference))
+        return is_slow_for_ter(self.spaced(text), self.spaced(reference))
 
     def check_spacing(self, references: Sequence[str]) -> None:
         """Warn where whole clauses would count as single words."""
@@ -123,7 +127,7 @@ class Scorer:
     def _count(self, text: str, reference: str) -> list[list[int]]:
         """Systems leave most segments alike, so each pair is counted once."""
         if (text, reference) not in self._counted:
-            words, wanted = (self._ter.tokenizer(side.rstrip()) for side in (text, reference))
+            words, wanted = self.spaced(text), self.spaced(reference)
             self._counted[text, reference] = [
                 [*count_edits(words, wanted), len(wanted.split())],
                 *(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from fairseq_pepe.metrics.statistics import Statistics
 
 RESAMPLES = 1000
 LEVEL = 0.05
-_CELLS_AT_ONCE = 1 << 22
+_CELLS_AT_ONCE, _T_VALUES = 1 << 22, 1 << 20
 _DIGITS = 9
 """Beyond these, a mean of equal scores may differ from them."""
 
@@ -27,7 +28,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Paired bootstrap resampling (Koehn 2004), of sources and of a system's runs."""
+    """Paired bootstrap resampling (Koehn 2004) of sources, and the spread of a system's runs."""
 
     resamples: int = RESAMPLES
     seed: int = 1
@@ -66,7 +67,7 @@ class Bootstrap:
             size = min(step, self.resamples - start)
             weights = _draw(random, size, sources)
             old, new = (
-                (formula(weights @ side).T * _draw(random, size, len(side))).mean(1)
+                formula(weights @ side).mean(0) + _luck(random, size, formula(side.sum(1)))
                 for side in (before, after)
             )
             blocks.append(new - old)
@@ -86,6 +87,27 @@ def _draw(random: np.random.Generator, samples: int, items: int) -> Array:
     return (
         np.bincount(picks.ravel(), minlength=samples * items).reshape(samples, items).astype(float)
     )
+
+
+def _luck(random: np.random.Generator, samples: int, scores: Array) -> Array:
+    """Draw the error of a mean over seeds, from Student's t.
+
+    Resampling would not do: three seeds of an idle system all fall on one side one time in four.
+    """
+    if len(scores) < 2:
+        return np.zeros(samples)
+    # Evenly spaced quantiles, since a thousand random draws would misplace such heavy tails.
+    places = (random.permutation(samples) + 0.5) / samples * _T_VALUES
+    return _student(len(scores) - 1)[places.astype(int)] * scores.std(ddof=1) / len(scores) ** 0.5
+
+
+@cache
+def _student(freedom: int) -> Array:
+    return np.sort(np.random.default_rng(0).standard_t(freedom, _T_VALUES))
+
+
+def p_text(p: float) -> str:
+    return f"{p:.3f}" if p >= 0.001 else "<0.001"
 
 
 def sign_test(wins: int, losses: int) -> float:

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,11 +49,13 @@ def read_vectors(path: Path, words: Collection[str]) -> Vectors:
                 if word in wanted:
                     vector = np.array(values.split(), float).reshape(width)
                     table[word.decode()] = np.asarray_chkfinite(vector)
-    except (ValueError, EOFError, gzip.BadGzipFile) as error:
+    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise PepeError(
             f"{path}, line {number}: not word vectors as text ({first_line(error)[:80]}). "
             "Give fastText's .vec or .vec.gz file, not its .bin."
         ) from error
+    except OSError as error:
+        raise PepeError(f"{path}: {error.strerror}. Name a file of word vectors.") from error
     if number - 1 != count:
         raise PepeError(
             f"{path}: it has {number - 1:,} vectors, and its first line says {count:,}. "
