@@ -128,6 +128,35 @@ def test_a_sheet_may_come_back_sorted_renamed_and_as_csv(pepe, make):
     assert outcome(pepe, "back.csv") == outcome(pepe)
 
 
+def test_sheets_may_be_pasted_together_with_a_total_and_notes(pepe, make):
+    make("adequacy")
+    book = openpyxl.Workbook()
+    for rater in (1, 2):
+        fill(rater, careful)
+        for line in openpyxl.load_workbook(f"{SHEETS}/rater-{rater}.xlsx").active.values:
+            book.active.append([*line[:2], (line[2] or "").lstrip("="), *line[3:]])
+    book.active.append(["", "", "", "Mean", 3.4])
+    notes = book.create_sheet()
+    for line in (["source", "remark"], ["source 3", "unclear"]):
+        notes.append(line)
+    book.save("all.xlsx")
+    assert outcome(pepe, "all.xlsx") == outcome(pepe)
+
+
+def test_codes_and_answers_alone_are_enough(pepe, make):
+    make("preference", "--raters", 1)
+    fill(1, careful)
+    rows = [{name: r[name] for name in ("code", "choice")} for r in read(f"{SHEETS}/rater-1.xlsx")]
+    assert outcome(pepe, write_table(Path("back.tsv"), rows)) == outcome(pepe)
+
+
+def test_a_returned_file_that_is_not_read_is_named(pepe, make):
+    make("adequacy")
+    fill(1, careful)
+    Path(f"{SHEETS}/rater-2.xlsx").rename(f"{SHEETS}/bob.ods")
+    assert "bob.ods. If it is a sheet, save it as" in pepe("rate", "score", "study", SHEETS).err
+
+
 def test_bad_sheets_and_studies_are_refused(pepe, make, tmp_path):
     def refused(arguments, *phrases):
         assert_refused(pepe, tmp_path, ["rate", *arguments], *phrases)
@@ -139,6 +168,7 @@ def test_bad_sheets_and_studies_are_refused(pepe, make, tmp_path):
     make("adequacy")
     refused(["make", "adequacy", "beta.tsv", "-o", "study"], "new folder")
     refused(["score", "study", SHEETS], "is empty")
+    refused(["score", "study", "idle.tsv"], 'no header has the columns "code" and "score"')
     fill(1, lambda row: 6)
     refused(["score", "study", SHEETS], "row 3", 'the score is "6"')
     fill(1, careful)

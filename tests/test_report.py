@@ -8,6 +8,16 @@ from lxml import etree, html
 from support import assert_refused, write_table
 
 from fairseq_pepe.experiments import report
+from fairseq_pepe.experiments.report import analyses
+from fairseq_pepe.experiments.report.document import Panel, Paragraph, Plot, Series, Table
+from fairseq_pepe.experiments.report.drawing import draw
+from fairseq_pepe.experiments.report.latex import as_latex
+from fairseq_pepe.experiments.report.scored import score
+from fairseq_pepe.experiments.report.tables import score_table
+from fairseq_pepe.experiments.results import Comparison, Outputs
+from fairseq_pepe.experiments.schema import Scoring
+from fairseq_pepe.metrics.significance import Bootstrap
+from fairseq_pepe.text.segments import Triplet
 
 # Mends the first `seed + rows / 10` rows.
 PROGRAM = """
@@ -70,9 +80,12 @@ def test_a_grids_report_has_means_deviations_tests_and_analyses(pepe):
     assert users["anna"][-1].startswith("−21.25")
     assert words == {"anna": ["auto (20)", "car (20)"]}
     assert recall == {"anna": ["15", "20", "85"]}
-    assert {*signatures} == {"TER", "BLEU", "chrF", "Segments", "Significance"}
+    assert {*signatures} == {"TER", "BLEU", "chrF", "Edits", "Segments", "Significance"}
     assert "Not run or not finished: absent (seed 1, test)." in text
     assert "## mine, test: by training rows" in text
+    study = pepe("rate", "make", "preference", "work", "-o", "study")
+    assert "not finished: 1 run, the first absent" in study.err
+    assert "compares mt small,rows=10 small,rows=20 best." in study.out
     assert sorted(path.stem for path in Path("report/figures").glob("*.pdf")) == [
         *("1-curve", "2-bands", "3-users")
     ]
@@ -93,6 +106,57 @@ def test_users_text_stays_text_and_a_report_is_repeatable(pepe):
     pepe("report", "a_b.tsv", "-o", "again")
     for path in Path("report").rglob("*.*"):
         assert path.read_bytes() == ("again" / path.relative_to("report")).read_bytes()
+
+
+def test_latex_joins_no_marks_and_gives_a_long_table_several_pages():
+    assert r"-\/-beam ,\/,\textquotedbl{}a'\/'" in as_latex([Paragraph("--beam ,,\"a''")])
+    latex = as_latex([Table(["User", "Adds"], [[f"u{n}", "x"] for n in range(90)])])
+    assert (latex.count("User & Adds"), latex.count(" & x ")) == (3, 90)
+
+
+def drawn(panel):
+    files = draw(Plot("", "", [panel]))
+    assert b"/Type3" not in files["pdf"]
+    return {text.strip() for text in etree.fromstring(files["svg"]).itertext()}
+
+
+def test_plots_tell_long_names_and_small_sizes_apart():
+    ticks = [f"translator.number.{n}@example.org\n(1,200)" for n in (17, 18)]
+    bars = Panel("bars", [Series("a", [0, 1], [1, 2])], ticks=ticks)
+    assert {"translator.number.17…", "translator.number.18…", "(1,200)"} <= drawn(bars)
+    sizes = Panel("curves", [Series("a", [100, 1000, 10000], [3, 2, 1])])
+    assert {"100", "1,000", "10,000"} <= drawn(sizes)
+
+
+@pytest.mark.parametrize(("last", "label"), [(9, "Δ"), (200, "Δ, logarithmic beyond ±1")])
+def test_a_failed_system_does_not_flatten_the_other_bars(last, label):
+    series = [Series(str(y), [0], [y]) for y in (-1, -2, last)]
+    assert label in drawn(Panel("bars", series, y_label="Δ", ticks=["anna"]))
+
+
+def swept(users, draft):
+    sweeps = [{"users": users, "beta": beta} for beta in ("0.1", "0.2")]
+    systems = {s["beta"]: Outputs("pepe", "PePe", s, [["a b"]]) for s in sweeps}
+    comparison = Comparison("mine", "test", (Triplet("", "s", draft, "a b"),), systems)
+    return score(comparison, Scoring(), Bootstrap())
+
+
+def test_each_number_of_users_has_its_own_baseline_in_another_numbers_curve():
+    *_, plot = analyses.curves([swept("1", "a x"), swept("2", "y x")])
+    assert {s.name: s.y for s in plot.panels[0].series if s.is_baseline} == {
+        "Do nothing, users 1": [50, 50],
+        "Do nothing, users 2": [100, 100],
+    }
+
+
+def test_a_table_says_why_it_has_no_test_against_a_swept_system():
+    notes = [score_table(swept("1", "a x"), rival).note for rival in ("pepe", "")]
+    assert ["Nothing is tested against" in note for note in notes] == [True, False]
+
+
+def test_missing_vectors_are_named(pepe, tmp_path):
+    write_table(Path("a.tsv"), [row | {"ape": row["pe"]} for row in rows()])
+    assert_refused(pepe, tmp_path, ["report", "a.tsv", "--vectors", "de.vec"], "de.vec: No such")
 
 
 def test_systems_on_other_rows_get_their_own_baseline_and_flags_apply(pepe, monkeypatch):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fairseq_pepe.cli import common, inputs
 from fairseq_pepe.cli.common import counted
+from fairseq_pepe.cli.ranges import within
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments.rating import study
 from fairseq_pepe.experiments.rating.design import ADEQUACY, PREFERENCE, Design
@@ -19,7 +20,7 @@ from fairseq_pepe.formats import kinds
 
 logger = logging.getLogger(__name__)
 
-_MOST_RATERS = 1000
+_MOST_RATERS, _MOST_SEGMENTS = 1000, 2**31 - 1
 _CARE = 0.8
 """The share of controls below which a rater is pointed out."""
 
@@ -31,9 +32,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     make.add_argument("results", nargs="+", type=Path, metavar="RESULTS", help="as for pepe report")
     make.add_argument("-o", "--output", type=Path, required=True, metavar="STUDY")
     make.add_argument("--systems", nargs="+", default=[], metavar="NAME", help="default: all")
-    make.add_argument("--raters", type=_raters, default=2, metavar="N", help="default: %(default)s")
     make.add_argument(
-        "--segments", type=_segments, metavar="N", help="default: all that a system changed"
+        "--raters",
+        type=within(int, 1, _MOST_RATERS),
+        default=2,
+        metavar="N",
+        help="default: %(default)s",
+    )
+    make.add_argument(
+        "--segments",
+        type=within(int, 1, _MOST_SEGMENTS),
+        metavar="N",
+        help="default: all that a system changed",
     )
     make.add_argument(
         "--shared",
@@ -44,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, meaning in (("--controls", "with a spoilt translation"), ("--repeats", "again")):
         make.add_argument(
             flag,
-            type=_share,
+            type=within(float, 0, 1),
             default=0.1,
             metavar="SHARE",
             help=f"items to add {meaning} (default: %(default)s)",
@@ -63,32 +73,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_table_flags(score, ())
 
 
-def _raters(text: str) -> int:
-    if not 0 < int(text) <= _MOST_RATERS:
-        raise argparse.ArgumentTypeError(f"give 1 to {_MOST_RATERS}")
-    return int(text)
-
-
-def _segments(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("give 1 or more")
-    return int(text)
-
-
-def _share(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise argparse.ArgumentTypeError("give a share from 0 to 1")
-    return float(text)
-
-
 def run(arguments: argparse.Namespace) -> None:
     (_make if arguments.action == "make" else _score)(arguments)
 
 
 def _make(arguments: argparse.Namespace) -> None:
     design = Design(**{field.name: getattr(arguments, field.name) for field in fields(Design)})
-    folder = arguments.output
-    key = study.make_study(read_studies(arguments.results), arguments.systems, design, folder)
+    folder, studies = arguments.output, read_studies(arguments.results)
+    key = study.make_study(studies, arguments.systems, design, folder)
+    unfinished = [name for each in studies for name in each.unfinished]
+    if unfinished and not arguments.systems:
+        logger.warning(
+            "Warning: the study lacks what is not finished: %s, the first %s.",
+            *(counted(len(unfinished), "run"), unfinished[0]),
+        )
+    print(f"The study compares {' '.join(key.systems)}.")
     for rater, items in key.sheets.items():
         print(f"{folder / study.SHEETS / rater}.xlsx: {counted(len(items), 'item')}.")
     print(f"Give each rater one sheet. Keep {folder / KEY_FILE} from them.")
@@ -117,11 +116,15 @@ def _score(arguments: argparse.Namespace) -> None:
 def _sheets_at(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = [
-        file
-        for file in sorted(path.glob("[!.~]*"))  # Office programs leave such files behind.
-        if kinds.SUFFIXES.get(file.suffix.lower()) in kinds.TABLES
-    ]
+    found = []
+    for file in sorted(path.glob("[!.~]*")):  # Office programs leave such files behind.
+        if kinds.SUFFIXES.get(file.suffix.lower()) in kinds.TABLES:
+            found.append(file)
+        else:
+            remedy = (
+                "Name it too" if file.is_dir() else "If it is a sheet, save it as .xlsx or .csv"
+            )
+            logger.warning("Warning: skipped %s. %s.", file, remedy)
     if not found:
         raise PepeError(f"{path}: it holds no sheets. Name the returned files.")
     return found

@@ -16,7 +16,7 @@ from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments.rating.design import ADEQUACY, PREFERENCE, Item
 from fairseq_pepe.experiments.rating.key import Key
 from fairseq_pepe.formats.options import FileOptions
-from fairseq_pepe.formats.table import read_rows, write_table
+from fairseq_pepe.formats.table import Row, read_rows, write_table
 
 UNDECIDED, SAME = "?", "same"
 
@@ -88,13 +88,8 @@ def read_answers(key: Key, paths: Sequence[Path], options: FileOptions) -> dict[
     known = {line[1] for items in key.sheets.values() for line in _lines(key.study, items)}
     answers: dict[str, str] = {}
     places: dict[str, str] = {}
-    for row in read_rows(paths, ("src",), options):
-        for name in ("code", column):
-            if row.get(name) is None:
-                raise PepeError(f'{row.place}: no column "{name}". Give a sheet of this study.')
+    for row in (row for path in paths for row in _answered(path, column, options)):
         code, given = row.text("code").strip().lower(), row.text(column).strip()
-        if not given:
-            continue
         if code not in known:
             raise PepeError(
                 f'{row.place}: the code "{code[:20]}" is not in the key. '
@@ -111,6 +106,19 @@ def read_answers(key: Key, paths: Sequence[Path], options: FileOptions) -> dict[
     if not answers:
         raise PepeError(f'{paths[0]}: the column "{column}" is empty. Give the returned sheets.')
     return answers
+
+
+def _answered(path: Path, column: str, options: FileOptions) -> Iterator[Row]:
+    """Pass over a worksheet of notes, a total at the foot, and the header of a pasted sheet."""
+    rows = [r for r in read_rows([path], (), options) if None not in map(r.get, ("code", column))]
+    if not rows:
+        raise PepeError(
+            f'{path}: no header has the columns "code" and "{column}". Give a sheet of this study.'
+        )
+    for row in rows:
+        code, source, given = (row.text(name).strip() for name in ("code", "src", column))
+        if given and (code or source) and (code, given) != ("code", column):
+            yield row
 
 
 def _spelled(given: str, answers: Sequence[str]) -> str | None:

@@ -9,9 +9,10 @@ from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments.rating.design import ADEQUACY, DRAFT, HUMAN, SPOILT, Design, deal
 from fairseq_pepe.experiments.rating.key import Key
 from fairseq_pepe.experiments.rating.sheets import write_sheet
-from fairseq_pepe.experiments.report.document import Block, Figures, Table
+from fairseq_pepe.experiments.report.document import Block, Figures, Row, Table
 from fairseq_pepe.experiments.report.markdown import as_markdown
 from fairseq_pepe.experiments.results import Comparison, Study
+from fairseq_pepe.metrics.significance import p_text
 
 SHEETS = "sheets"
 
@@ -55,21 +56,21 @@ def describe(outcome: dict[str, Any]) -> str:
     blocks: list[Block] = []
     if outcome["study"] == ADEQUACY:
         parts = {**outcome["raters"], "all": outcome}
-        rows: list[list[str | Figures]] = [
+        rows: list[Row] = [
             [name, *(_number(s["mean"], s["deviation"]) for s in part["systems"].values())]
             for name, part in parts.items()
         ]
         note = "Mean adequacy from 1 to 5, ± its standard deviation."
         blocks.append(Table(["Rater", *outcome["systems"]], rows, note))
-    contests: list[list[str | Figures]] = [
+    contests: list[Row] = [
         [pair["system"], pair["against"]]
         + [Figures(str(pair[count])) for count in ("wins", "ties", "losses")]
-        + [Figures(f"{pair['p']:.3f}")]
+        + [Figures(p_text(pair["p"]))]
         for pair in outcome["pairs"]
     ]
     note = "Segments in which the two texts differ, with a two-sided sign test."
     blocks.append(Table(["System", "Against", "Wins", "Ties", "Losses", "p"], contests, note))
-    raters: list[list[str | Figures]] = [
+    raters: list[Row] = [
         [
             name,
             Figures("{rated} of {items}".format(**rater)),

@@ -13,6 +13,7 @@ from fairseq_pepe.experiments.report.document import (
     Heading,
     Panel,
     Plot,
+    Row,
     Series,
     Table,
 )
@@ -72,7 +73,7 @@ def _gains(scored: Scored, parts: Mapping[str, list[int]], name: str, what: str)
     ticks = [f"{part}\n({len(rows):,})" for part, rows in parts.items()]
     panel = Panel("bars", series, x_label=f"{what} (rows)", y_label="Δ TER", ticks=ticks)
     caption = "The change in TER from doing nothing, with 95% intervals. Below zero is better."
-    lines: list[list[str | Figures]] = [
+    lines: list[Row] = [
         [part, Figures(f"{len(rows):,}"), *(interval(each[n]) for each in found)]
         for n, (part, rows) in enumerate(parts.items())
     ]
@@ -90,7 +91,7 @@ def curves(comparisons: Sequence[Scored]) -> Iterator[Block]:
     for data, split, name in varied:
         alike = [s for s in comparisons if (s.comparison.data, s.comparison.split) == (data, split)]
         lines = _lines(alike, name)
-        if len(lines) > 1 and len(lines[DO_NOTHING]) > 1:
+        if len({place for points in lines.values() for place in points}) > 1:
             what = "training rows" if name == "rows" else name
             panels = [
                 Panel("curves", [_curve(*line, m) for line in lines.items()], arrowed(m), what)
@@ -109,7 +110,7 @@ def _lines(comparisons: Sequence[Scored], name: str) -> dict[str, _Points]:
     """A system that takes all rows ends the curve of the sampled ones with its label."""
     lines: dict[str, _Points] = defaultdict(dict)
     swept = {s.label for scored in comparisons for s, _ in scored.systems if name in s.sweep}
-    baseline: _Points = {}
+    baselines: dict[str, _Points] = defaultdict(dict)
     for scored in comparisons:
         for system, runs in scored.systems:
             value = system.sweep.get(name, "")
@@ -119,16 +120,17 @@ def _lines(comparisons: Sequence[Scored], name: str) -> dict[str, _Points]:
                 place = float(value)
             except ValueError:
                 continue
-            rest = [f"{other} {v}" for other, v in system.sweep.items() if other != name]
-            lines[", ".join([system.label, *rest])][place] = [run.scores() for run in runs]
-            baseline[place] = [scored.baseline.scores()]
-    return {**lines, DO_NOTHING: baseline}
+            rest = {other: f", {other} {v}" for other, v in system.sweep.items() if other != name}
+            lines[system.label + "".join(rest.values())][place] = [run.scores() for run in runs]
+            # Other users bring other test rows.
+            baselines[DO_NOTHING + rest.get("users", "")][place] = [scored.baseline.scores()]
+    return lines | baselines
 
 
 def _curve(name: str, points: _Points, metric: str) -> Series:
     seeds = [[scores[metric] for scores in points[place]] for place in sorted(points)]
     mean, low, high = ([summary(each) for each in seeds] for summary in (fmean, min, max))
-    is_baseline = name == DO_NOTHING
+    is_baseline = name.startswith(DO_NOTHING)
     return Series(name, sorted(points), mean, () if is_baseline else low, high, is_baseline)
 
 

@@ -26,6 +26,9 @@ class Figures:
     is_best: bool = False
 
 
+Row = list[str | Figures]
+
+
 @dataclass(frozen=True)
 class Table:
     header: Sequence[str]

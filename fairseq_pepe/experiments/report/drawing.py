@@ -1,6 +1,7 @@
 """A report's plots, drawn by matplotlib."""
 
 import io
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ _COLOURS = (
 )
 _MARKERS, _HATCHES, _GREY = "osD^v", ("", "///", "..."), "#888888"
 _LONGEST_TICK, _LONGEST_NAME = 16, 48
+_WIDEST_RATIO = 30
+"""Of the largest value to a small one, on a linear axis."""
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,
@@ -36,16 +39,23 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 def draw(plot: Plot) -> dict[str, bytes]:
     """Return the plot as SVG and as PDF."""
     fonts = ["DejaVu Sans", *sorted(name for name in get_font_names() if "Sans CJK" in name)[:1]]
-    with matplotlib.rc_context(_STYLE | {"font.family": [*fonts, "sans-serif"]}):
+    # Publishers refuse Type 3 fonts, but matplotlib embeds CJK ones wrongly as Type 42.
+    is_wide = any(unicodedata.east_asian_width(c) in ("W", "F", "H") for c in {*repr(plot)})
+    own: dict[Any, Any] = {
+        "font.family": [*fonts, "sans-serif"],
+        "pdf.fonttype": 3 if is_wide else 42,
+    }
+    with matplotlib.rc_context(_STYLE | own):
         is_map = plot.panels[0].kind == "points"
         figure = Figure(figsize=(8.5, 4.8 if is_map else 3.8), layout="constrained")
         row = figure.subplots(1, len(plot.panels), squeeze=False)[0]
         for axes, panel in zip(row, plot.panels, strict=True):
-            handles = {"bars": _bars, "curves": _curves, "points": _points}[panel.kind](axes, panel)
-            names = [_short(series.name, _LONGEST_NAME) for series in panel.series]
             axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+            handles = {"bars": _bars, "curves": _curves, "points": _points}[panel.kind](axes, panel)
+            names = _short(
+                [s.name for s in panel.series], _LONGEST_TICK if is_map else _LONGEST_NAME
+            )
             if is_map:
-                names = [_short(name, _LONGEST_TICK) for name in names]
                 columns = 5 if max(map(len, names)) < 7 else 3
                 axes.legend(
                     handles, names, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=columns
@@ -73,9 +83,16 @@ def _bars(axes: Axes, panel: Panel) -> list[Any]:
             error_kw={"linewidth": 0.7, "ecolor": "#444444"},
         )
         handles.append(bars[0])
-    ticks = [_short(tick, _LONGEST_TICK) for tick in panel.ticks]
+    ticks = _short(panel.ticks, _LONGEST_TICK)
     is_crowded = len(ticks) * max(len(line) for tick in ticks for line in tick.split("\n")) > 110
     axes.set_xticks(range(len(ticks)), ticks, rotation=90 if is_crowded else 0)
+    # One failed system, or the interval of a few rows, would flatten all other bars.
+    sizes = [abs(y) for series in panel.series for y in series.y if y]
+    if sizes and max(np.abs(axes.get_ylim())) > _WIDEST_RATIO * np.median(sizes):
+        linear = 10 ** round(np.log10(np.median(sizes)))
+        axes.set_yscale("symlog", linthresh=linear)
+        axes.set_ylabel(f"{panel.y_label}, logarithmic beyond ±{linear:g}")
+        axes.yaxis.set_major_formatter("{x:,g}")
     axes.axhline(0, color="black", linewidth=0.8)
     axes.grid(axis="y")
     return list(handles)
@@ -92,7 +109,14 @@ def _curves(axes: Axes, panel: Panel) -> list[Any]:
         handles.append(
             axes.errorbar(series.x, series.y, _spread(series), markersize=4, capsize=2, **style)[0]
         )
-    axes.locator_params(axis="x", nbins=4)
+    places = [x for series in panel.series for x in series.x]
+    if 0 < _WIDEST_RATIO * min(places) < max(places):
+        axes.set_xscale("log")
+        axes.tick_params(which="minor", labelbottom=False)
+        axes.locator_params(axis="x", numticks=4)
+    else:
+        axes.locator_params(axis="x", nbins=4)
+    axes.xaxis.set_major_formatter("{x:,g}")
     axes.grid(axis="y")
     return list(handles)
 
@@ -124,6 +148,14 @@ def _pick(choices: Sequence[str], number: int) -> str:
     return choices[number % len(choices)]
 
 
-def _short(text: str, most: int) -> str:
-    shown = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-    return shown if len(shown) <= most else f"{shown[: most - 1]}…"
+def _short(names: Sequence[str], most: int) -> list[str]:
+    """Cut long lines, but less where that tells the names apart."""
+    for length in range(most, 2 * most):
+        if len({_cut(name, length) for name in names}) == len({*names}):
+            return [_cut(name, length) for name in names]
+    return [_cut(name, most) for name in names]
+
+
+def _cut(text: str, most: int) -> str:
+    lines = "".join(c if c.isprintable() or c == "\n" else " " for c in text).split("\n")
+    return "\n".join(line if len(line) <= most else f"{line[: most - 1]}…" for line in lines)

@@ -1,5 +1,6 @@
 """A report as a LaTeX document, whose tables can be copied into a paper."""
 
+import re
 from collections.abc import Iterable
 
 from fairseq_pepe.experiments.report.document import Block, Figures, Heading, Paragraph, Table
@@ -19,10 +20,14 @@ _ESCAPES = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*"}  # After \\ these would be options.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {'"': r"\textquotedbl{}", "`": r"\textasciigrave{}", "▁": r"\_"}
     | {"±": r"$\pm$", "−": "$-$", "≤": r"$\le$", "Δ": r"$\Delta$"}
     | {"↑": r"$\uparrow$", "↓": r"$\downarrow$", "†": r"\dag{}", "‡": r"\ddag{}"}
     | dict.fromkeys(map(chr, (*range(32), 127)), " ")
 )
+# TeX would join each of these and its twin into a dash or a quote mark.
+_DOUBLED = re.compile(r"([-',]|\\text(?:less|greater)\{\})(?=\1)")
+_ROWS_A_PAGE = 40
 
 
 def as_latex(blocks: Iterable[Block]) -> str:
@@ -45,12 +50,16 @@ def _table(table: Table) -> str:
     rest = table.is_numeric[1:]
     prose = "l" if any(rest) else f"p{{{0.82 / len(rest):.2f}\\linewidth}}"
     columns = "l" + "".join("r" if is_numeric else prose for is_numeric in rest)
-    lines = [
+    head = [
         r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.9\textheight}",
-        *(f"\\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows),
-        *(r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}"),
+        *(f"\\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule"),
     ]
-    return "\n".join(lines) + (f"\n\n{{\\small {_text(table.note)}\\par}}" if table.note else "")
+    foot = [r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}"]
+    parts = [
+        "\n".join([*head, *rows[start : start + _ROWS_A_PAGE], *foot])
+        for start in range(0, len(rows), _ROWS_A_PAGE)
+    ]
+    return "\n\n".join(parts + [f"{{\\small {_text(table.note)}\\par}}"] * bool(table.note))
 
 
 def _cell(cell: str | Figures) -> str:
@@ -62,4 +71,4 @@ def _cell(cell: str | Figures) -> str:
 
 
 def _text(text: str) -> str:
-    return text.translate(_ESCAPES)
+    return _DOUBLED.sub(r"\1\\/", text.translate(_ESCAPES))

@@ -20,7 +20,7 @@ h2 { font-size: 1.25rem; margin-top: 2rem; }
 h3 { font-size: 1.05rem; margin: 1.8rem 0 .5rem; }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; border-block: 2px solid; font-variant-numeric: tabular-nums; }
-th, td { padding: .3rem .6rem; text-align: start; vertical-align: top; }
+th, td { padding: .3rem .6rem; text-align: start; vertical-align: top; word-break: keep-all; }
 thead { border-bottom: 1px solid; }
 tbody tr:nth-child(even) { background: #8881; }
 .number { text-align: end; }
@@ -83,6 +83,6 @@ def _table(table: Table) -> str:
 def _cell(cell: str | Figures) -> str:
     if isinstance(cell, str):
         return f"<bdi>{escape(cell)}</bdi>"
-    number = f"<b>{cell.text}</b>" if cell.is_best else cell.text
+    number = f"<b>{escape(cell.text)}</b>" if cell.is_best else escape(cell.text)
     after = f" <small>{cell.after}</small>" if cell.after else ""
     return number + after + (f"<sup>{cell.marks}</sup>" if cell.marks else "")

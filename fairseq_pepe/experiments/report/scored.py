@@ -8,6 +8,7 @@ from pathlib import Path
 from fairseq_pepe.experiments.results import Comparison, Outputs
 from fairseq_pepe.experiments.schema import Scoring
 from fairseq_pepe.formats.table import read_rows
+from fairseq_pepe.metrics.scorecard import sign
 from fairseq_pepe.metrics.scores import Scorer, Settings
 from fairseq_pepe.metrics.significance import Bootstrap, Difference
 from fairseq_pepe.metrics.statistics import Statistics
@@ -63,6 +64,6 @@ def score(
         comparison,
         scorer.measure(drafts, references),
         [(s, [scorer.measure(run, references) for run in s.texts]) for s in systems],
-        scorer.signatures(),
+        sign(scorer, bootstrap),
         bootstrap,
     )

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 
-from fairseq_pepe.experiments.report.document import Figures, Table
+from fairseq_pepe.experiments.report.document import Figures, Row, Table
 from fairseq_pepe.experiments.report.scored import DO_NOTHING, Scored
 from fairseq_pepe.metrics.formulas import TITLES
-from fairseq_pepe.metrics.significance import LEVEL, Difference, t_test
-from fairseq_pepe.metrics.statistics import CHANGES_SIGNATURE, Statistics
+from fairseq_pepe.metrics.significance import LEVEL, Difference, p_text, t_test
+from fairseq_pepe.metrics.statistics import Statistics
 from fairseq_pepe.metrics.ter import Edits
-
-Row = list[str | Figures]
 
 
 def arrowed(metric: str) -> str:
@@ -59,6 +57,8 @@ def score_table(scored: Scored, compare_with: str) -> Table:
     )
     if rival and len(rival[1]) > 1:
         note += f" ‡ differs from {rival[0]} (Welch's t-test over seeds, p < {LEVEL})."
+    if not rival and any(system.key == compare_with for system, _ in scored.systems):
+        note += f" Nothing is tested against {compare_with}, since it has several rows here."
     return Table(["System", "Seeds", *map(arrowed, best)], rows, note)
 
 
@@ -72,10 +72,10 @@ def difference_tables(scored: Scored, compare_with: str) -> Iterator[Table]:
             if runs is not against:
                 rows.append([system.name])
                 for found in scored.differences(runs, None, metrics, against).values():
-                    rows[-1] += [interval(found), Figures(f"{found.p:.3f}")]
+                    rows[-1] += [interval(found), Figures(p_text(found.p))]
         note = (
-            f"Differences from {name}, with 95% intervals from resampling sources and seeds. "
-            "No p is corrected for the number of tests."
+            f"Differences from {name}, with 95% intervals from resampling sources, widened by "
+            "the spread of the seeds (Student's t). No p is corrected for the number of tests."
         )
         if rows:
             yield Table(header, rows, note)
@@ -104,6 +104,9 @@ def edit_table(scored: Scored) -> Table:
 
 
 def signature_table(scored: Sequence[Scored]) -> Table:
-    pairs = [(TITLES[name], text) for each in scored for name, text in each.signatures.items()]
-    pairs += [("Segments", CHANGES_SIGNATURE), ("Significance", scored[0].bootstrap.signature)]
+    pairs = [
+        (TITLES.get(name, name.title()), text + "|runs:student-t" * (name == "significance"))
+        for each in scored
+        for name, text in each.signatures.items()
+    ]
     return Table(["Figure", "Signature"], list(dict.fromkeys(pairs)))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from fairseq_pepe.experiments.report.analyses import largest_users
-from fairseq_pepe.experiments.report.document import Block, Figures, Heading, Table
+from fairseq_pepe.experiments.report.document import Block, Figures, Heading, Row, Table
 from fairseq_pepe.experiments.report.scored import Scored
 from fairseq_pepe.text.diffs import split_units
 from fairseq_pepe.text.segments import user_label
@@ -17,7 +17,7 @@ def favoured_words(scored: Scored) -> Iterator[Block]:
     drafts, edits = ([_words(getattr(row, side)) for row in rows] for side in ("mt", "pe"))
     everyone = _balance(drafts, edits, range(len(rows)))
     lists: list[list[str]] = []
-    recalls: list[list[str | Figures]] = []
+    recalls: list[Row] = []
     for user, own in users.items():
         balance = _balance(drafts, edits, own)
         # What the others would have done in as many rows is nobody's own taste.
