@@ -134,6 +134,14 @@ def test_a_failed_system_does_not_flatten_the_other_bars(last, label):
     assert label in drawn(Panel("bars", series, y_label="Δ", ticks=["anna"]))
 
 
+def test_long_names_do_not_squeeze_the_cluster_map():
+    users = [f"anna.schmidt.no{n}@example.org" for n in range(12)]
+    found = {"places": [[n, n] for n in range(12)], "users": users, "clusters": [0, 1] * 6}
+    _, plot = analyses.cluster_map("mine", found | {"shared_information": 0.0})
+    widths = etree.fromstring(draw(plot)["svg"]).xpath("//*[local-name()='rect']/@width")
+    assert [float(width) > 250 for width in widths] == [True, True]  # Of 612 points.
+
+
 def swept(users, draft):
     sweeps = [{"users": users, "beta": beta} for beta in ("0.1", "0.2")]
     systems = {s["beta"]: Outputs("pepe", "PePe", s, [["a b"]]) for s in sweeps}

@@ -20,6 +20,7 @@ _COLOURS = (
 )
 _MARKERS, _HATCHES, _GREY = "osD^v", ("", "///", "..."), "#888888"
 _LONGEST_TICK, _LONGEST_NAME = 16, 48
+_PANEL_LETTERS, _KEY_LETTERS = 53, 7
 _WIDEST_RATIO = 30
 """Of the largest value to a small one, on a linear axis."""
 _STYLE: dict[Any, Any] = {
@@ -56,7 +57,8 @@ def draw(plot: Plot) -> dict[str, bytes]:
                 [s.name for s in panel.series], _LONGEST_TICK if is_map else _LONGEST_NAME
             )
             if is_map:
-                columns = 5 if max(map(len, names)) < 7 else 3
+                # A legend wider than its panel would squeeze both maps.
+                columns = max(_PANEL_LETTERS // (max(map(len, names)) + _KEY_LETTERS), 1)
                 axes.legend(
                     handles, names, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=columns
                 )
