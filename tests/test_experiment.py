@@ -71,6 +71,13 @@ def test_a_failed_run_stops_no_other_and_is_all_that_resumes(pepe, grid):
     assert calls() == ["2 112", "3 112", "2 112"]
 
 
+def test_a_table_without_test_rows_is_refused_before_learning(pepe, grid):
+    write_table(Path("my edits.tsv"), [r for r in read_table(SAMPLE) if r["split"] != "test"])
+    grid.write_text(GRID + '[systems.memory]\nkind = "learn"')
+    assert "has no test rows" in pepe(*RUN, "--systems", "memory", status=2).err
+    assert not Path("work/models").exists()
+
+
 def test_results_follow_settings_and_content_but_not_names_or_places(pepe, grid):
     pepe(*RUN)
     Path("work").rename("moved")

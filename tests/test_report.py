@@ -194,3 +194,12 @@ def test_what_is_no_result_is_refused(pepe, tmp_path, name, phrase):
     Path("sub/broken.results.json").write_text('{"format": 1}')
     Path("sub/later.results.json").write_text('{"format": 99}')
     assert_refused(pepe, tmp_path, ["report", name], phrase)
+
+
+def test_a_table_is_read_in_the_encoding_that_the_refusal_asks_for(pepe, tmp_path):
+    Path("mine.tsv").write_text("src\tmt\tpe\tape\nHi\tHallo\tGrüß dich\tGrüß dich\n", "cp1252")
+    assert_refused(pepe, tmp_path, ["report", "mine.tsv"], "--encoding")
+    pepe("report", "mine.tsv", "--encoding", "cp1252")
+    assert "**0.00**" in Path("report/report.md").read_text("utf-8")
+    pepe("rate", "make", "adequacy", "mine.tsv", "-o", "study", "--encoding=cp1252", "--raters=1")
+    assert "Grüß dich" in Path("study/key.json").read_text("utf-8")

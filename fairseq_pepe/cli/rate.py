@@ -60,6 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help=f"items to add {meaning} (default: %(default)s)",
         )
     common.add_seed(make)
+    inputs.add_table_flags(make, ("src", "mt", "pe"))
     score = actions.add_parser("score", help="score the returned sheets", allow_abbrev=False)
     score.add_argument("key", type=Path, metavar="STUDY", help="the folder from pepe rate make")
     score.add_argument(
@@ -79,7 +80,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _make(arguments: argparse.Namespace) -> None:
     design = Design(**{field.name: getattr(arguments, field.name) for field in fields(Design)})
-    folder, studies = arguments.output, read_studies(arguments.results)
+    folder = arguments.output
+    studies = read_studies(arguments.results, inputs.file_options(arguments))
     key = study.make_study(studies, arguments.systems, design, folder)
     unfinished = [name for each in studies for name in each.unfinished]
     if unfinished and not arguments.systems:

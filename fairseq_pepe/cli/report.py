@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from fairseq_pepe.cli import metrics
+from fairseq_pepe.cli import inputs, metrics
 from fairseq_pepe.experiments.report import write_report
 from fairseq_pepe.experiments.results import read_studies
 
@@ -25,10 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: %(default)s",
     )
     metrics.add_metric_flags(parser)
+    inputs.add_table_flags(parser, ("src", "mt", "pe"))
 
 
 def run(arguments: argparse.Namespace) -> None:
-    studies = read_studies(arguments.results)
+    studies = read_studies(arguments.results, inputs.file_options(arguments))
     given = {name: getattr(arguments, name) for name in ("tokenize", "normalize", "ignore_case")}
     given["vectors"] = arguments.vectors and str(arguments.vectors)
     for study in studies:

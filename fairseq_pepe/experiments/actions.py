@@ -73,10 +73,7 @@ def train_network(folder: Path, *, data: Path, flags: Sequence[object]) -> None:
             path.unlink()
 
 
-def generate(
-    folder: Path, *, model: Path, data: Path, tables: Path, split: str, flags: Sequence[str]
-) -> None:
-    _table(tables, split)
+def generate(folder: Path, *, model: Path, data: Path, split: str, flags: Sequence[str]) -> None:
     command = [*_PYTHON, "-m", "fairseq_cli.generate", data / PREPARED, *_PLUGIN]
     printed = folder / "generated.txt"
     execute(folder, [*command, "--path", model / BEST, "--gen-subset", split, *flags], printed)
@@ -85,17 +82,17 @@ def generate(
 
 def learn(folder: Path, *, tables: Path, splits: Sequence[str]) -> None:
     shutil.rmtree(folder / MODEL, ignore_errors=True)
-    execute(folder, [*PEPE, "learn", folder / MODEL, *(_table(tables, s) for s in splits)])
+    execute(folder, [*PEPE, "learn", folder / MODEL, *(table_of(tables, s) for s in splits)])
 
 
 def train_model(folder: Path, *, tables: Path, flags: Sequence[object]) -> None:
     shutil.rmtree(folder / MODEL, ignore_errors=True)
-    files = [_table(tables, split) for split in ("train", "valid")]
+    files = [table_of(tables, split) for split in ("train", "valid")]
     execute(folder, [*PEPE, "train", *files, "-o", folder / MODEL, *flags])
 
 
 def edit(folder: Path, *, model: Path, tables: Path, split: str, flags: Sequence[str]) -> None:
-    table = _table(tables, split)
+    table = table_of(tables, split)
     execute(folder, [*PEPE, "edit", model / MODEL, table, "-o", folder / ROWS, *flags])
 
 
@@ -103,7 +100,7 @@ def run_command(
     folder: Path, *, command: Sequence[str], learned: Path, scored: Path, split: str, seed: int
 ) -> None:
     """Give a program rows without their post-edits, and take its column ape."""
-    rows = list(read_rows([_table(scored, split)], ("src", "mt", "pe")))
+    rows = list(read_rows([table_of(scored, split)], ("src", "mt", "pe")))
     given, output = folder / "input.tsv", folder / "output.tsv"
     write_rows(given, [column for column in _COLUMNS if column != "pe"], rows)
     output.unlink(missing_ok=True)
@@ -117,7 +114,7 @@ def run_command(
     write_rows(folder / ROWS, (*_COLUMNS, "ape"), edited)
 
 
-def _table(tables: Path, split: str) -> Path:
+def table_of(tables: Path, split: str) -> Path:
     if not (path := tables / f"{split}.tsv").exists():
         raise PepeError(
             f'{tables}: its table has no {split} rows. Mark some in a column "split", '

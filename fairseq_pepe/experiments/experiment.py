@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments import results
+from fairseq_pepe.experiments.actions import table_of
 from fairseq_pepe.experiments.grid import Grid
 from fairseq_pepe.experiments.plan import MissingTable, Overrides, Planner, Run
 from fairseq_pepe.experiments.steps import TooLittleData, Work
@@ -67,6 +68,9 @@ class Experiment:
                 continue
             logger.info("%d of %d: %s", number, len(runs), run.name)
             try:
+                for split in run.outputs:  # Find out before training, and not after.
+                    self._work.do(run.scored_tables)
+                    table_of(run.scored_tables.folder, split)
                 for goal in run.goals:
                     self._work.do(goal)
             except TooLittleData as error:

@@ -30,6 +30,7 @@ class Run:
     seed: int
     tables: Step
     """What it learns from."""
+    scored_tables: Step
     model: Step | None
     outputs: dict[str, Step]
     """For each split. A first stage has none."""
@@ -75,7 +76,9 @@ class Planner:
             found["pieces"] = self._work.step("probes", cell.name, [model], action)
             if self._grid.data[system.data].map:
                 found["map"] = self._map(system.data)
-        return Run(cell, seed, self._tables(system.data, cell, seed), model, outputs, found)
+        learned = self._tables(system.data, cell, seed)
+        scored = self._tables(*_scored_rows(cell, seed))
+        return Run(cell, seed, learned, scored, model, outputs, found)
 
     def _tables(self, data: str, cell: Cell | None = None, seed: int = 1) -> Step:
         """With a cell, take the sample that it asks for."""
@@ -140,9 +143,7 @@ class Planner:
         return self._work.step("models", name, [data, start, extra], action, fairseq_train=flags)
 
     def _output(self, cell: Cell, seed: int, model: Step | None, split: str) -> Step:
-        system = cell.system
-        is_other = system.scored_on not in ("", system.data)
-        rows = (system.scored_on, None, 1) if is_other else (system.data, cell, seed)
+        system, rows = cell.system, _scored_rows(cell, seed)
         tables = self._tables(*rows)
         step = partial(self._work.step, "outputs", f"{cell.name}.seed{seed}.{split}", split=split)
         if model is None:
@@ -152,13 +153,19 @@ class Planner:
             # A changed script must run again. Path.is_file raises on a word too long for a name.
             files = [self._digest(Path(w)) for w in system.command if os.path.isfile(w)]  # noqa: PTH113
             return step([learned, tables], action, command=system.command, files=files, seed=seed)
-        places = {"model": model.folder, "tables": tables.folder}
+        places = {"model": model.folder, "split": split}
         if system.kind == "fairseq":
             data = self._prepared(*rows)
             action = partial(actions.generate, data=data.folder, flags=system.generate)
-            return step([data, model], partial(action, split=split, **places), run=system.generate)
-        action = partial(actions.edit, flags=system.edit)
-        return step([tables, model], partial(action, split=split, **places), run=system.edit)
+            return step([data, model], partial(action, **places), run=system.generate)
+        action = partial(actions.edit, tables=tables.folder, flags=system.edit)
+        return step([tables, model], partial(action, **places), run=system.edit)
+
+
+def _scored_rows(cell: Cell, seed: int) -> tuple[str, Cell | None, int]:
+    """Other data is scored whole, and a system's own as it was sampled."""
+    data, scored_on = cell.system.data, cell.system.scored_on
+    return (data, cell, seed) if scored_on in ("", data) else (scored_on, None, 1)
 
 
 def _digest(path: Path) -> str:

@@ -13,6 +13,7 @@ from fairseq_pepe.experiments.grid import Grid
 from fairseq_pepe.experiments.plan import Run
 from fairseq_pepe.experiments.schema import Scoring
 from fairseq_pepe.experiments.steps import Step, read_facts
+from fairseq_pepe.formats.options import DEFAULTS, FileOptions
 from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.text.segments import Triplet
 
@@ -62,8 +63,17 @@ class Study:
     maps: dict[str, dict[str, Any]] = field(default_factory=dict)
     unfinished: list[str] = field(default_factory=list)
 
-    def add(self, table: Path, data: str, split: str, name: str, system: Outputs) -> Outputs:
-        rows = [row for row in read_rows([table], ("src", "mt", "pe")) if row.text("pe").strip()]
+    def add(
+        self,
+        table: Path,
+        data: str,
+        split: str,
+        name: str,
+        system: Outputs,
+        options: FileOptions = DEFAULTS,
+    ) -> Outputs:
+        found = read_rows([table], ("src", "mt", "pe"), options)
+        rows = [row for row in found if row.text("pe").strip()]
         if not rows or rows[0].get("ape") is None:
             raise PepeError(f"{table}: no row has both pe and ape. Run pepe edit on post-edits.")
         triplets = tuple(row.triplet() for row in rows)
@@ -107,7 +117,7 @@ def write_index(folder: Path, grid: Grid, runs: Sequence[Run]) -> Path:
     return path
 
 
-def read_studies(paths: Sequence[Path]) -> list[Study]:
+def read_studies(paths: Sequence[Path], options: FileOptions = DEFAULTS) -> list[Study]:
     """Each path is a work folder, one grid's results in it, or one system's table."""
     studies: list[Study] = []
     tables = []
@@ -125,7 +135,7 @@ def read_studies(paths: Sequence[Path]) -> list[Study]:
         stems = [table.stem for table in tables]
         for table in tables:
             name = table.stem if stems.count(table.stem) == 1 else str(table)
-            study.add(table, "", "", name, Outputs(name, name))
+            study.add(table, "", "", name, Outputs(name, name), options)
     if not any(study.comparisons for study in studies):
         raise PepeError(f"{paths[0]}: no run has finished. Run pepe experiment again.")
     return studies
@@ -156,6 +166,7 @@ def _add_run(study: Study, folder: Path, run: dict[str, Any]) -> None:
         system.seconds.append((model.get("seconds"), output["seconds"]))
         system.pieces = system.pieces or probes.get("pieces", {}).get("pieces", {})
         if (tables := read_facts(folder / run["tables"]))["done"]:
-            learned = model.get("settings", {}).get("learn", ["train"])
+            settings = model.get("settings", {})
+            learned = settings.get("learn", ["train", *["valid"] * ("pepe_train" in settings)])
             system.train_rows = sum(tables["rows"][name] for name in learned)
             system.train_table = folder / run["tables"] / "train.tsv"
