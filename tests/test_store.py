@@ -143,3 +143,17 @@ def test_training_on_an_old_file_does_not_revert_a_later_post_edit(learner, tmp_
         learner.learn("a", "Ein Wagen", "Ein Karren")
         learn_trained(opened, old, "old.tsv", alone=True)
     assert learner.edit("a", "Ein Wagen").text == "Ein Karren"
+
+
+def test_training_counts_a_second_post_edit_as_the_later_one(learner, tmp_path):
+    def rows(word, places):
+        return [
+            Correction(Triplet("", f"Phone {p}", f"Das Handy ist {p}.", f"Das {word} ist {p}."))
+            for p in places
+        ]
+
+    places = ["hier", "dort", "oben", "unten", "vorn", "hinten", "innen", "außen", "links"]
+    changed_mind = rows("Mobiltelefon", places) + rows("Smartphone", places[:3])
+    with closing(store.Store(tmp_path / "model" / "memory.sqlite")) as opened:
+        learn_trained(opened, changed_mind, "edits.tsv", alone=True)
+    assert learner.edit("Your phone", "Wo liegt dein Handy?").text == "Wo liegt dein Smartphone?"

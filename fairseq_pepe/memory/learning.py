@@ -16,6 +16,9 @@ from fairseq_pepe.text.segments import Triplet
 _SHIFTED_RUN, _FARTHEST_SHIFT = 3, 3
 _CLOSER, _CLOSE = 0.2, 0.65
 
+_Key = tuple[str, str, bytes]
+"""A user, a project, and the key of a segment or a source."""
+
 
 @dataclass(frozen=True)
 class Correction:
@@ -40,29 +43,23 @@ class Learned:
 
 def learn(
     store: Store,
-    corrections: Iterable[Correction],
+    corrections: Sequence[Correction],
     name: str | None = None,
     draw: Callable[[list[Triplet]], Iterable[Lesson | None]] = lambda rows: map(draw_lesson, rows),
 ) -> Learned:
     """Store all the corrections or none. With a `name`, they are an import that can be undone."""
-    latest: dict[tuple[str, str, bytes], Correction] = {}
-    pairs: dict[tuple[str, str, bytes], dict[str, Triplet]] = {}
-    for correction in corrections:
-        row = correction.triplet
-        if not row.mt.strip():
-            variants = pairs.setdefault((row.user, row.project, matches.source_of(row)), {})
-            variants.pop(row.pe, None)
-            variants[row.pe] = row
-            continue
-        key = (row.user, row.project, segment_key(row))
-        latest.pop(key, None)
-        latest[key] = correction
+    latest = _latest_wins(c for c in corrections if c.triplet.mt.strip())
+    pairs: dict[_Key, dict[str, Triplet]] = {}
+    for row in (c.triplet for c in corrections if not c.triplet.mt.strip()):
+        variants = pairs.setdefault((row.user, row.project, matches.source_of(row)), {})
+        variants.pop(row.pe, None)
+        variants[row.pe] = row
     with store.writing() as db:
         new, learned = [], Learned()
-        for (user, project, segment), correction in sorted(latest.items(), key=lambda i: i[0][:2]):
-            earlier = _latest(db, correction.triplet, segment)
+        for key, correction in sorted(latest.items(), key=lambda item: item[0][:2]):
+            earlier = _in_force(db, key)
             if earlier is None or earlier[1] != correction.triplet.pe:
-                new.append(((user, project), segment, correction))
+                new.append((key[:2], key[2], correction))
                 if earlier:
                     db.execute("UPDATE triplets SET is_latest = 0 WHERE id = ?", earlier[:1])
                     learned.replaced += 1
@@ -95,30 +92,45 @@ def learn_trained(
     """
     query = (
         "SELECT id FROM triplets INDEXED BY triplets_by_segment"
-        " WHERE user = ? AND segment = ? AND project = ? AND pe = ?"
+        " WHERE user = ? AND project = ? AND segment = ? AND pe = ?"
     )
-    triplets = (correction.triplet for correction in corrections)
-    keys = [(t.user, segment_key(t), t.project, t.pe) for t in triplets]
-    latest = {key[:3]: (key, c) for key, c in zip(keys, corrections, strict=True)}.values()
     with store.reading() as db:
-        new = [correction for key, correction in latest if not db.execute(query, key).fetchone()]
+        new = [
+            correction
+            for key, correction in _latest_wins(corrections).items()
+            if not db.execute(query, (*key, correction.triplet.pe)).fetchone()
+        ]
     learn(store, new, name)
     with store.writing() as db:
         if alone:
             db.execute("DELETE FROM trained")
             scopes.share(db)
-        db.executemany(f"INSERT OR IGNORE INTO trained {query}", keys)
+        rows = ((*_key(c.triplet), c.triplet.pe) for c in corrections)
+        db.executemany(f"INSERT OR IGNORE INTO trained {query}", rows)
 
 
 def is_stored(db: sqlite3.Connection, triplet: Triplet) -> bool:
-    return _latest(db, triplet, segment_key(triplet)) is not None
+    return _in_force(db, _key(triplet)) is not None
 
 
-def _latest(db: sqlite3.Connection, triplet: Triplet, key: bytes) -> tuple[int, str] | None:
+def _key(triplet: Triplet) -> _Key:
+    return triplet.user, triplet.project, segment_key(triplet)
+
+
+def _latest_wins(corrections: Iterable[Correction]) -> dict[_Key, Correction]:
+    """Keep each segment's last post-edit, in that one's place."""
+    latest: dict[_Key, Correction] = {}
+    for correction in corrections:
+        latest.pop(key := _key(correction.triplet), None)
+        latest[key] = correction
+    return latest
+
+
+def _in_force(db: sqlite3.Connection, key: _Key) -> tuple[int, str] | None:
     return db.execute(
         "SELECT id, pe FROM triplets INDEXED BY triplets_by_segment"
-        " WHERE user = ? AND segment = ? AND project = ? AND is_latest",
-        (triplet.user, key, triplet.project),
+        " WHERE user = ? AND project = ? AND segment = ? AND is_latest",
+        key,
     ).fetchone()
 
 
