@@ -11,7 +11,7 @@ from fairseq_pepe.editing.editor import did_you_mean, known_users
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import kinds, table
-from fairseq_pepe.memory import learning, matches, people, scopes
+from fairseq_pepe.memory import learning, matches, people, rulebook, scopes
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.segments import user_label, voice_owner
 
@@ -94,8 +94,8 @@ def _show(arguments: argparse.Namespace, store: Store) -> None:
     """List a user's rules, the best first."""
     _require_user(arguments, store)
     with store.reading() as db:
-        records = people.list_rules(db, arguments.id, arguments.project.strip())
-        blocked = people.blocked(db, arguments.id)
+        records = rulebook.list_rules(db, arguments.id, arguments.project.strip())
+        blocked = rulebook.blocked(db, arguments.id)
         counts = [count for count in people.count_rows(db) if count[0] == arguments.id]
     for _, project, rows in counts:
         place = f' in the project "{project}" (see --project)' if project else ""
@@ -146,13 +146,13 @@ def _forget(arguments: argparse.Namespace, store: Store) -> None:
 
 def _block(arguments: argparse.Namespace, store: Store) -> None:
     """Never use a rule for this user. show and edit --explain give its name."""
-    rule = people.block(store, arguments.id, arguments.rule)
+    rule = rulebook.block(store, arguments.id, arguments.rule)
     print(f"Blocked {rule} for {user_label(arguments.id)}.")
 
 
 def _unblock(arguments: argparse.Namespace, store: Store) -> None:
     """Allow a blocked rule again."""
-    people.unblock(store, arguments.id, arguments.rule)
+    rulebook.unblock(store, arguments.id, arguments.rule)
     print(f"Unblocked {arguments.rule} for {user_label(arguments.id)}.")
 
 

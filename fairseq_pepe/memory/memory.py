@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from fairseq_pepe.memory import glossary, matches, offers, people, team
+from fairseq_pepe.memory import glossary, matches, offers, rulebook, team
 from fairseq_pepe.memory.lessons import MOST_UNITS
 from fairseq_pepe.memory.proposer import propose
 from fairseq_pepe.memory.scopes import Scope, Scopes
-from fairseq_pepe.memory.store import Store, segment_key
+from fairseq_pepe.memory.store import Store, read_triplets, segment_key
 from fairseq_pepe.memory.units import read_text
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.segments import NO_PROJECT, Proposal, Segment, Triplet
@@ -56,9 +56,8 @@ class Memory:
             return [_unless_undone(db, segment, proposal) for proposal in proposals]
 
     def examples(self, numbers: Iterable[int]) -> list[Triplet]:
-        query = "SELECT user, src, mt, pe FROM triplets WHERE id = ?"
         with self.store.reading() as db:
-            return [Triplet(*row) for number in numbers for row in db.execute(query, (number,))]
+            return read_triplets(db, numbers)
 
     def _apply_rules(
         self,
@@ -68,7 +67,7 @@ class Memory:
         explain: bool,
     ) -> None:
         segments = [segment for segment, _ in batch]
-        blocked = people.blocked(db, segments[0].user)
+        blocked = rulebook.blocked(db, segments[0].user)
         if own:
             found = propose(*own, segments, origin="memory", blocked=blocked, explain=explain)
             for (_, item), proposals in zip(batch, found, strict=True):

@@ -10,9 +10,10 @@ from fairseq_pepe.memory import team
 from fairseq_pepe.memory.calibration import Calibration, calibrate
 from fairseq_pepe.memory.experience import Experience
 from fairseq_pepe.memory.lessons import Lesson
+from fairseq_pepe.memory.store import read_triplets
 from fairseq_pepe.memory.tally import Ints
 from fairseq_pepe.memory.trials import run_trials
-from fairseq_pepe.text.segments import NO_PROJECT, Triplet
+from fairseq_pepe.text.segments import NO_PROJECT
 
 MOST_ROWS = 20_000
 """Rules are counted from a user's latest rows. Exact matches come from all."""
@@ -159,8 +160,7 @@ def _affordable(rows: int) -> int:
 def _try(
     db: sqlite3.Connection, experience: Experience, rows: list[int], until: Ints
 ) -> list[bytes]:
-    query = "SELECT user, src, mt, pe FROM triplets WHERE id = ?"
-    triplets = [Triplet(*db.execute(query, (experience.ids[row],)).fetchone()) for row in rows]
+    triplets = read_triplets(db, (experience.ids[row] for row in rows))
     return run_trials(experience, triplets, until[rows]) if rows else []
 
 

@@ -5,13 +5,13 @@ import os
 import sqlite3
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.text.segments import Segment
+from fairseq_pepe.text.segments import Segment, Triplet
 
 _FORMAT = 2
 _PATIENCE_MS = 600_000
@@ -198,6 +198,11 @@ def text_key(*texts: str) -> bytes:
     """Identify texts, however they are composed or padded."""
     text = unicodedata.normalize("NFC", "\0".join(map(str.strip, texts)))
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).digest()
+
+
+def read_triplets(db: sqlite3.Connection, numbers: Iterable[int]) -> list[Triplet]:
+    query = "SELECT user, src, mt, pe FROM triplets WHERE id = ?"
+    return [Triplet(*row) for number in numbers for row in db.execute(query, (number,))]
 
 
 def start_import(db: sqlite3.Connection, name: str) -> int:

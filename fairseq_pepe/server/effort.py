@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from fairseq_pepe.memory import people
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server.schemas import Stretch
 from fairseq_pepe.text.diffs import word_distance
@@ -10,13 +11,8 @@ _LATEST, _STRETCHES = 2000, 20
 
 
 def measure(store: Store, user: str, project: str) -> list[Stretch]:
-    """Imported rows count only where it is known what the user was offered."""
     with store.reading() as db:
-        rows = db.execute(
-            "SELECT mt, coalesce(ape, mt), pe FROM triplets WHERE is_latest AND user = ?"
-            " AND project = ? AND (ape IS NOT NULL OR import IS NULL) ORDER BY id DESC LIMIT ?",
-            (user, project, _LATEST),
-        ).fetchall()[::-1]
+        rows = people.list_offered(db, user, project, _LATEST)
     ends = sorted({len(rows) * part // _STRETCHES for part in range(_STRETCHES + 1)})
     return [
         Stretch(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from fastapi import APIRouter
 
+from fairseq_pepe.editing.alignment import require_aligned
 from fairseq_pepe.editing.editor import did_you_mean
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.memory import learning
@@ -52,7 +53,7 @@ async def learn(body: OneOrMany[Correction], context: Asked) -> Learned:
     if len(kept) > 1:
         with refusing(400):
             triplets = [correction.triplet for correction in kept.values()]
-            await asyncio.to_thread(learning.require_aligned, triplets, list(kept))
+            await asyncio.to_thread(require_aligned, triplets, list(kept))
     await context.model.worker.learn(list(kept.values()))
     return Learned(stored=len(kept), skipped=skipped)
 

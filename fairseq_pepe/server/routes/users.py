@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import people
+from fairseq_pepe.memory import people, rulebook
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server import effort
 from fairseq_pepe.server.context import Admitted, Asked, Served
@@ -37,8 +37,8 @@ async def rules(context: Asked, limit: Annotated[int, Query(ge=0, le=10_000)] = 
 
     def read(store: Store) -> list[Rule]:
         with store.reading() as db:
-            records = people.list_rules(db, context.user, context.project)
-            blocked = people.blocked(db, context.user)
+            records = rulebook.list_rules(db, context.user, context.project)
+            blocked = rulebook.blocked(db, context.user)
         allowed = islice((record for record in records if record.rule.name not in blocked), limit)
         return [
             Rule(name=rule.name, rewrite=str(rule), taken=took, chances=met, retired=is_retired)
@@ -54,10 +54,10 @@ async def block_rule(name: Name, body: Block, context: Asked) -> Block:
 
     def change(store: Store) -> None:
         with store.reading() as db:
-            is_blocked = bool(people.blocked(db, context.user).get(name))
+            is_blocked = bool(rulebook.blocked(db, context.user).get(name))
         try:
             if body.blocked != is_blocked:
-                (people.block if body.blocked else people.unblock)(store, context.user, name)
+                (rulebook.block if body.blocked else rulebook.unblock)(store, context.user, name)
         except PepeError as error:
             if error.__cause__:  # The store failed.
                 raise
