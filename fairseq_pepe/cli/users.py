@@ -6,9 +6,8 @@ from itertools import chain
 
 from fairseq_pepe.cli import common
 from fairseq_pepe.cli.common import counted
-from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.editing.editor import did_you_mean, known_users
 from fairseq_pepe.editing.folder import ModelFolder
+from fairseq_pepe.editing.users import did_you_mean, forget, is_in_network, known_users
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import kinds, table
 from fairseq_pepe.memory import learning, matches, people, rulebook, scopes
@@ -130,11 +129,9 @@ def _forget(arguments: argparse.Namespace, store: Store) -> None:
         store.scrub()  # An earlier run may have deleted their rows and then failed.
         raise
     folder = _folder(arguments)
-    folder.without(arguments.id).save()
-    rows = people.forget(store, arguments.id)
+    rows = forget(folder, store, arguments.id)
     print(f"Forgot {user_label(arguments.id)} and {counted(rows, 'post-edit')}.")
-    trained = Inventory.load(folder.checkpoint.parent).users if folder.checkpoint else ()
-    if arguments.id not in map(voice_owner, trained):
+    if not is_in_network(folder, arguments.id):
         print("No network in this folder was trained on them.")
         return
     print(

@@ -1,8 +1,6 @@
 """The one place where a segment is post-edited."""
 
-import difflib
 import os
-import sqlite3
 import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
@@ -11,9 +9,10 @@ from typing import Self
 
 from fairseq_pepe.editing.decision import Check, decide
 from fairseq_pepe.editing.folder import ModelFolder
-from fairseq_pepe.editing.gate import Gate, gated
+from fairseq_pepe.editing.gate import gated
 from fairseq_pepe.editing.network import NetworkProposer
 from fairseq_pepe.editing.results import Result, report
+from fairseq_pepe.editing.users import did_you_mean, known_users
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
 from fairseq_pepe.memory import learning, offers, people
 from fairseq_pepe.memory.memory import Advice, Memory
@@ -25,7 +24,6 @@ from fairseq_pepe.text.segments import (
     Proposal,
     Segment,
     Triplet,
-    voice_owner,
 )
 
 _Request = tuple[str, str, str | None] | tuple[str, str, str | None, str | None]
@@ -158,17 +156,6 @@ class PostEditor:
         for user in (user for user in unknown if user not in known):
             message = f'The user "{user}" is unknown to this model, and gets the shared behaviour.'
             warnings.warn(message + did_you_mean(user, known), UnknownUserWarning, stacklevel=5)
-
-
-def known_users(gate: Gate, db: sqlite3.Connection) -> tuple[str, ...]:
-    """List the users of the network, and then those whom only the memory knows."""
-    return tuple(dict.fromkeys([*map(voice_owner, gate.users), *people.list_users(db)]))
-
-
-def did_you_mean(user: str, known: Iterable[str]) -> str:
-    folded = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(user.casefold(), folded, n=1)
-    return f' Did you mean "{folded[close[0]]}"?' if close else ""
 
 
 def _segment(src: str, mt: str, user: str | None, project: str | None = None) -> Segment:

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.editing import users
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.engines.languages import Language
-from fairseq_pepe.memory import people
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server import metrics
 from fairseq_pepe.server.refusals import Refusal, log_failure, refusing
 from fairseq_pepe.server.schemas import Forgotten
 from fairseq_pepe.server.upstream import Upstream
 from fairseq_pepe.server.worker import Worker
-from fairseq_pepe.text.segments import Segment, voice_owner
+from fairseq_pepe.text.segments import Segment
 
 logger = logging.getLogger(__name__)
 
@@ -72,11 +71,8 @@ class Model:
     async def forget(self, user: str) -> Forgotten:
         def erase(store: Store) -> Forgotten:
             folder = ModelFolder.open(self._path, check_network=False)
-            trained = Inventory.load(folder.checkpoint.parent).users if folder.checkpoint else ()
-            if (rest := folder.without(user)) != folder:
-                rest.save()
-            rows = people.forget(store, user)
-            return Forgotten(forgotten=rows, in_network=user in map(voice_owner, trained))
+            in_network = users.is_in_network(folder, user)
+            return Forgotten(forgotten=users.forget(folder, store, user), in_network=in_network)
 
         forgotten = await self.worker.call(erase, writes=True)
         if self.upstream:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from fastapi import APIRouter
 
 from fairseq_pepe.editing.alignment import require_aligned
-from fairseq_pepe.editing.editor import did_you_mean
 from fairseq_pepe.editing.results import Result
+from fairseq_pepe.editing.users import did_you_mean
 from fairseq_pepe.memory import learning
 from fairseq_pepe.server.context import Asked, Context
 from fairseq_pepe.server.refusals import refusing
