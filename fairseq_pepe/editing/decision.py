@@ -74,9 +74,10 @@ def take_in_order(
 def _without(ended: Sequence[Proposal], proposals: Sequence[Proposal]) -> list[Proposal]:
     """Doubt each proposal that would make an edit of an ended rule."""
     why = {edit: proposal.doubt for proposal in ended for edit in proposal.edits}
+    doubts = (next((why[edit] for edit in p.edits if edit in why), "") for p in proposals)
     return [
-        replace(p, doubt=p.doubt or next((why[edit] for edit in p.edits if edit in why), ""))
-        for p in proposals
+        replace(p, doubt=doubt) if doubt and not p.doubt else p
+        for p, doubt in zip(proposals, doubts, strict=True)
     ]
 
 

@@ -68,11 +68,12 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
         )
         for e, p in decision.made
     )
+    made = {edit for edit, _ in decision.made}
     declined = {
         (p.edits, p.reason if not p.edits else ""): Declined(
             p.edits, p.origin, p.reason, p.doubt, examples(p)
         )
         for p in reversed(decision.declined if quote else [])
-        if not p.edits or not {*p.edits} <= {edit for edit, _ in decision.made}
+        if not p.edits or not {*p.edits} <= made
     }
     return Result(decision.text, changes, tuple(reversed(declined.values())))
