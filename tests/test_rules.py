@@ -57,6 +57,7 @@ def test_an_explanation_gives_the_span_and_the_past_corrections(learner):
     )
     assert 0.72 < change.confidence < 1
     assert "[Handy → Mobiltelefon], taken 2 of 2 times" in change.reason
+    assert (change.taken, change.chances) == (2, 2)
     assert [e.pe for e in change.examples] == [
         "Das Mobiltelefon liegt dort.",
         "Das Mobiltelefon liegt hier.",
@@ -67,6 +68,7 @@ def test_a_post_edited_segment_comes_back_as_it_was_written(learner):
     mt, pe = "<b>5 Äpfel</b> für %s", "Sechs ganz andere Dinge, 6 an der Zahl"
     learner.learn("Apples", mt, pe)
     assert edited(learner, mt, "Apples") == pe
+    assert {change.rule for change in learner.edit("Apples", mt).edits} == {""}
     assert edited(learner, f" {unicodedata.normalize('NFD', mt)}\n", "Apples ") == f" {pe}\n"
     assert edited(learner, mt, "Pears") == mt
 
@@ -125,6 +127,8 @@ def test_a_quote_mark_changes_only_with_its_partner(learner):
     )
     assert "partner" in why_not(learner, 'Ein Rohr mit 5" Breite')
     assert edited(learner, '"Ja" und "Nein danke"') == "„Ja“ und „Nein danke“"
+    opening, closing = learner.edit("", 'Sie meint "so" heute.').edits
+    assert opening.rule == closing.rule == opening.reason.split()[1]
 
 
 def test_a_german_noun_takes_its_article_along_or_stays(learner):

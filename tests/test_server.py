@@ -37,6 +37,8 @@ def test_an_edit_names_its_span_origin_and_reason(server):
     assert edit["confidence"] > 0.5
     assert "Handy → Mobiltelefon" in edit["reason"]
     assert edit["examples"] == [TAUGHT]
+    (rule,) = server.ok("GET", "v1/rules", user="anna")
+    assert (edit["rule"], edit["taken"], edit["chances"]) == (rule["name"], 1, 1)
 
 
 def test_a_list_comes_back_in_order_and_the_query_fills_in_its_users(server):

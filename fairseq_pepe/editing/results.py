@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import starmap
 
 from fairseq_pepe.editing.decision import Decision
+from fairseq_pepe.memory.proposer import RuleProposal
 from fairseq_pepe.text.segments import Edit, Proposal, Triplet
 
 
@@ -22,12 +24,16 @@ class Change(Edit):
 
     `origin` names the proposer. `confidence`, from 0 to 1, is how much it preferred the edited
     text to mt: 0.5 is no preference. `reason` is for people to read, and its wording may change.
+    If a rule made it, `rule` is its name, and it was `taken` at that many of its `chances`.
     """
 
     origin: str
     confidence: float
     reason: str = ""
     examples: tuple[Example, ...] = ()
+    rule: str = ""
+    taken: int = 0
+    chances: int = 0
 
 
 @dataclass(frozen=True)
@@ -56,18 +62,10 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
     def examples(proposal: Proposal) -> tuple[Example, ...]:
         return tuple(Example(t.src, t.mt, t.pe) for t in quote(proposal.examples)) if quote else ()
 
-    changes = tuple(
-        Change(
-            e.start,
-            e.end,
-            e.text,
-            p.origin,
-            p.confidence,
-            p.reason,
-            examples(p),
-        )
-        for e, p in decision.made
-    )
+    def change(e: Edit, p: Proposal) -> Change:
+        rule = (p.rule, p.taken, p.chances) if isinstance(p, RuleProposal) else ("", 0, 0)
+        return Change(e.start, e.end, e.text, p.origin, p.confidence, p.reason, examples(p), *rule)
+
     made = {edit for edit, _ in decision.made}
     declined = {
         (p.edits, p.reason if not p.edits else ""): Declined(
@@ -76,4 +74,6 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
         for p in reversed(decision.declined if quote else [])
         if not p.edits or not {*p.edits} <= made
     }
-    return Result(decision.text, changes, tuple(reversed(declined.values())))
+    return Result(
+        decision.text, tuple(starmap(change, decision.made)), tuple(reversed(declined.values()))
+    )

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,15 @@ _LEAST_HALF_SCORE = -0.5
 _UNSURE = f"its confidence here is below {LEAST_CONFIDENCE}"
 _MOST_EXAMPLES = 3
 _RAREST, _MOST_RARE_RULES = 0.02, 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleProposal(Proposal):
+    """A rule's name and record. Where a pair of marks changes, they are the first mark's."""
+
+    rule: str
+    taken: int
+    chances: int
 
 
 def propose(
@@ -103,20 +112,24 @@ def _proposal(
     origin: str,
 ) -> Proposal:
     rule = candidate.rule
-    took, met = evidence.took[number, ANYWHERE], evidence.met[number, ANYWHERE]
+    taken = int(evidence.took[number, ANYWHERE])
+    chances = max(int(evidence.met[number, ANYWHERE]), taken)
     if evidence.retired[number]:
         passes = evidence.passed_in[number, :_MOST_EXAMPLES].tolist()
         examples = experience.shown([row for row in passes if row > evidence.took_in[number, 0]])
     else:
         sources = evidence.took_in[number, :_MOST_EXAMPLES].tolist()
         examples = experience.shown(experience.rows_taking(int(evidence.take[number]), sources))
-    return Proposal(
+    return RuleProposal(
         candidate.edits(),
         score,
         origin,
-        reason=f"rule {rule.name} [{rule}], taken {took} of {max(met, took)} times",
+        reason=f"rule {rule.name} [{rule}], taken {taken} of {chances} times",
         examples=examples,
         may_change_numbers=origin == "memory" and _rewords_a_number(candidate),
+        rule=rule.name,
+        taken=taken,
+        chances=chances,
     )
 
 

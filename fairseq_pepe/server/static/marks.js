@@ -8,7 +8,6 @@ const ORIGINS = {
   glossary: "Glossary",
   network: "The network",
 };
-const RULE = /^rule (\w+) \[(.*)\], (taken \d+ of \d+ times)$/s;
 
 export function marked(segment, isNumbered) {
   const parts = segment.edits.flatMap((edit, place) => [
@@ -27,7 +26,7 @@ export function marked(segment, isNumbered) {
 export function reasons(segment, { toggle, block }) {
   return segment.edits.map((edit, place) => {
     const state = segment.stateOf(edit);
-    const rule = RULE.exec(edit.reason)?.[1];
+    const { rule } = edit;
     const [example] = edit.examples;
     const isRetyped = state === "retyped";
     const label = isRetyped ? "Retyped" : state === "made" ? "Undo" : "Redo";
@@ -65,9 +64,11 @@ export function declined(segment) {
 }
 
 function reason(edit) {
-  const rule = RULE.exec(edit.reason);
-  if (!rule && edit.origin === "memory") return "Your own post-edit of this segment";
-  const detail = rule ? rule[3] : edit.reason;
+  if (!edit.rule && edit.origin === "memory") {
+    const isMatch = !edit.examples.length;
+    return isMatch ? "Your translation memory" : "Your own post-edit of this segment";
+  }
+  const detail = edit.rule ? `taken ${edit.taken} of ${edit.chances} times` : edit.reason;
   const sure = `${Math.round(100 * edit.confidence)}% sure`;
   return [ORIGINS[edit.origin] ?? edit.origin, detail, sure].filter(Boolean).join(" · ");
 }
