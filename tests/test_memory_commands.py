@@ -6,6 +6,7 @@ import sys
 from itertools import pairwise
 
 import pytest
+from file_samples import MT, pair, save, tmx, unit, xliff
 from support import SAMPLE, assert_refused, parse_table, read_table, run, write_table
 
 from fairseq_pepe.memory import drawing
@@ -287,6 +288,14 @@ def test_replay_edits_each_row_before_it_learns_it(pepe, tmp_path):
     assert scores["ape"]["ter"] == pytest.approx(scores["mt"]["ter"] / 3)
     plot = pepe("score", "in.tsv", "--replay").out
     assert re.search(r"1-1 +0\.0%\n +2-2 +100\.0%  █{30}\n.*3 word edits became 1\.", plot, re.S)
+
+
+def test_replay_takes_no_exact_match_from_another_language(pepe):
+    pepe("learn", "model", save("tm.tmx", tmx(pair(fr="Où?"))))
+    before = save("before.xlf", xliff(unit(1)))
+    after = save("after.xlf", xliff(unit(1, MT, 'approved="yes"')))
+    scores = pepe("score", after, "--mt", before, "--replay", "--model", "model", "--json").out
+    assert json.loads(scores)["ape"]["ter"] == 0
 
 
 def test_replay_starts_from_a_model_and_never_writes_it(pepe, tmp_path, taught):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import schemathesis
+from file_samples import pair, save, tmx
 from hypothesis import Phase, given, seed, settings
 from schemathesis.checks import not_a_server_error
 from serving import ASKED, EDITED, EN_DE, TAUGHT, mt_service, refusal, serving, teach
@@ -90,6 +91,14 @@ def test_concurrent_requests_are_batched_and_give_the_command_lines_text(pepe, t
         assert server.metric("pepe_batches_total") < len(rows) / 2
     assert [result["text"] for result in results] == [row["ape"] for row in wanted]
     assert any(row["ape"] != row["mt"] for row in wanted)
+
+
+def test_an_exact_match_goes_only_into_the_models_or_the_segments_language(pepe):
+    pepe("learn", "model", save("tm.tmx", tmx(pair(fr="Où?"))))
+    french = {**ASKED, "language": "fr_CA"}
+    with serving("model", *EN_DE) as server:
+        results = server.ok("POST", "v1/edit", [ASKED, french, {**french, "shares_source": True}])
+    assert [result["text"] for result in results] == [ASKED["mt"], "Où?", ASKED["mt"]]
 
 
 def test_hard_segments_come_back_unchanged(server, hard_segments):

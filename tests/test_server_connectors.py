@@ -5,6 +5,7 @@ import threading
 import pytest
 import requests
 from deep_translator import LibreTranslator
+from file_samples import pair, save, tmx
 from libretranslatepy import LibreTranslateAPI
 from serving import ASKED, EDITED, EN_DE, TAUGHT, answer, mt_service, refusal, serving, teach
 
@@ -176,6 +177,32 @@ def test_each_protocol_refuses_the_wrong_pair_in_its_own_form(server):
     assert apertium["responseStatus"] == 400
     assert "No model for en to fr" in apertium["responseDetails"]
     assert "q: Field required" in refusal(server.post("translate", data=PAIR), 400)
+
+
+def test_each_protocol_gets_and_corrects_the_exact_match_in_its_own_language(pepe, service):
+    save("tm.tmx", tmx(pair(**{"pt-BR": "Cadê?", "pt-PT": "Onde?", "fr": "Où?"})))
+    for code in ("pt-BR", "pt-PT", "fr"):
+        pepe("learn", "model", "tm.tmx", "--languages", "en", code)
+    flags = ["--languages", "en", "pt", "--engine", "libretranslate", service.url]
+    with serving("model", *flags) as server:
+
+        def answers(code):
+            opus = {**CODES, "trgLangCode": code, "input": SRC}
+            apertium = server.ok("GET", "translate", q=SRC, langpair=f"en|{code}")
+            return {
+                server.edited(target=code),
+                server.ok("POST", "translate", q=SRC, source="en", target=code)["translatedText"],
+                apertium["responseData"]["translatedText"],
+                server.ok("GET", "MtRestService/TranslateJson", **opus)["translation"],
+            }
+
+        wanted = {"pt_BR": {"Cadê?"}, "por-PT": {"Onde?"}, "pt-AO": {MT}}
+        assert {code: answers(code) for code in wanted} == wanted
+        server.ok("POST", "suggest", q=SRC, mt="Um", s="Cadê ele?", source="en", target="pb")
+        server.ok(
+            "POST", "v1/learn", {"src": SRC, "mt": "Dois", "pe": "Onde está?"}, target="pt-PT"
+        )
+        assert (answers("pt-BR"), answers("pt-PT")) == ({"Cadê ele?"}, {"Onde está?"})
 
 
 def test_a_local_engine_gets_its_languages_and_its_failure_is_not_quoted(tmp_path):

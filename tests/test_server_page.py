@@ -5,6 +5,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from file_samples import pair, po, save, tmx
 from playwright.sync_api import expect, sync_playwright
 from serving import ASKED, EDITED, EN_DE, TAUGHT, mt_service, serving, teach, wait_until
 
@@ -161,6 +162,21 @@ def test_a_dropped_file_comes_back_with_only_its_text_changed(page, server, user
     assert content.decode() == XLIFF.replace("Handy<", "Mobiltelefon<").replace(
         "Ein Handy", "Ein Mobiltelefon"
     )
+
+
+def test_a_file_gets_the_exact_matches_that_the_command_line_gives_it(browser, pepe):
+    save("tm.tmx", tmx(pair("file", pl="plik", fr="fichier"), pair("files", pl="pliki")))
+    for code in ("pl", "fr"):
+        pepe("learn", "model", "tm.tmx", "--languages", "en", code)
+    entry = '#, fuzzy\nmsgid "file"\nmsgid_plural "files"\nmsgstr[0] "akt"\n'
+    content = po(entry + 'msgstr[1] "akty"\nmsgstr[2] "aktów"').replace("age: de", "age: pl")
+    with serving("model") as server, visiting(browser, server) as page:
+        drop(page, "a.po", content)
+        expect(box_of(page, 1)).to_have_value("plik")
+        expect(page.locator(".reasons")).to_contain_text("Your translation memory")
+        downloaded = download(page)[1].decode()
+    wanted = pepe("edit", "model", save("a.po", content)).out
+    assert downloaded == wanted == content.replace('"akt"', '"plik"')
 
 
 def test_a_file_that_cannot_be_used_says_why(page):

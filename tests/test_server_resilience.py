@@ -22,16 +22,16 @@ from fairseq_pepe.editing.gate import Gate
 FAULTY = """
 import os, time
 from fairseq_pepe import PostEditor
-real = PostEditor.edit_many
-def edit_many(self, segments, **options):
-    for _, mt, *_ in segments:
+real = PostEditor._edit
+def edit(self, segments, explain):
+    for mt in (segment.mt for segment in segments):
         if mt.startswith("Gift"):
             raise ValueError(mt)
         while mt == "Halt" and not os.path.exists("go"):
             open("stalled", "w").close()
             time.sleep(0.01)
-    return real(self, segments, **options)
-PostEditor.edit_many = edit_many
+    return real(self, segments, explain)
+PostEditor._edit = edit
 """
 
 

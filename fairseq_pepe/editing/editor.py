@@ -98,14 +98,20 @@ class PostEditor:
         `ape` is what the user was offered, if not by this model folder's `edit`.
         """
         segment = _segment(src, mt, user, project)
-        _check_texts(pe=pe, ape=ape or "")
-        triplet = Triplet(segment.user, src, mt, pe, project=segment.project)
+        _check_texts(src=src, mt=mt, pe=pe, ape=ape or "")
+        return self._learn(Triplet(segment.user, src, mt, pe, project=segment.project), ape)
+
+    # The package's own callers use the methods below, since a Segment also knows its language.
+
+    def _learn(self, triplet: Triplet, ape: str | None) -> bool:
         if not triplet.teaches:
-            warnings.warn("Skipped a post-edit whose mt or pe is blank.", stacklevel=2)
+            warnings.warn("Skipped a post-edit whose mt or pe is blank.", stacklevel=3)
             return False
         return bool(learning.learn(self._memory.store, [learning.Correction(triplet, ape)]).new)
 
     def _edit(self, segments: list[Segment], explain: bool) -> list[Result]:
+        for segment in segments:
+            _check_texts(src=segment.src, mt=segment.mt)
         results = self._propose(segments, explain)
         self._offer(segments, results)
         return results
@@ -161,7 +167,7 @@ class PostEditor:
 def _segment(src: str, mt: str, user: str | None, project: str | None = None) -> Segment:
     user = DEFAULT_USER if user is None else user
     project = NO_PROJECT if project is None else project
-    _check_texts(src=src, mt=mt, user=user, project=project)
+    _check_texts(user=user, project=project)
     return Segment(user.strip(), src, mt, project=project.strip())
 
 

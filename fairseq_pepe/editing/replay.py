@@ -16,7 +16,7 @@ from fairseq_pepe.errors import UnknownUserWarning
 from fairseq_pepe.memory.learning import is_stored
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.metrics.scores import ter_counts
-from fairseq_pepe.text.segments import Triplet
+from fairseq_pepe.text.segments import Segment, Triplet
 
 logger = logging.getLogger(__name__)
 
@@ -49,8 +49,9 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
     with closing(PostEditor(folder, store, True, True)) as editor, warnings.catch_warnings():
         warnings.simplefilter("ignore", UnknownUserWarning)
         for row in tqdm(triplets, unit="row", disable=None, leave=False):
-            texts.append(editor.edit(row.src, row.mt, user=row.user, project=row.project).text)
-            editor.learn(row.src, row.mt, row.pe, user=row.user, project=row.project)
+            segment = Segment(row.user, row.src, row.mt, project=row.project, language=row.language)
+            texts.append(editor._edit([segment], False)[0].text)
+            editor._learn(row, None)
     return texts
 
 

@@ -29,6 +29,7 @@ class Context:
     model: Model
     user: str
     project: str
+    language: str
 
 
 def admit(request: Request, key: str | None = None) -> Caller:
@@ -66,7 +67,7 @@ async def _context(
     user = caller.acting_as(user)
     _require_known(request)
     chosen = choose(request.app.state.service.models, model, source, target)
-    return Context(caller, chosen, user, project.strip())
+    return Context(caller, chosen, user, project.strip(), chosen.language(target))
 
 
 def _require_known(request: Request) -> None:

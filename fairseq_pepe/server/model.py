@@ -15,6 +15,7 @@ from fairseq_pepe.server.refusals import Refusal, log_failure, refusing
 from fairseq_pepe.server.schemas import Forgotten
 from fairseq_pepe.server.upstream import Upstream
 from fairseq_pepe.server.worker import Worker
+from fairseq_pepe.text.language_tags import language_tag
 from fairseq_pepe.text.segments import Segment
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,14 @@ class Model:
         if self.upstream:
             self.upstream.close()
 
+    def language(self, target: str | None) -> str:
+        """Name the translation's language, for a request whose `target` chose this model."""
+        if self.pair is None:
+            return ""
+        own = self.pair.target
+        asked = Language.parse(target) if target else own
+        return language_tag(str(asked if asked.region and not own.region else own))
+
     async def complete(self, sources: Sequence[str], given: Sequence[str | None]) -> list[str]:
         """Return each source's MT, from the engine where none is given."""
         missing = [src for src, mt in zip(sources, given, strict=True) if mt is None]
@@ -56,13 +65,15 @@ class Model:
         self,
         sources: Sequence[str],
         user: str,
+        target: str,
         project: str = "",
         given: Sequence[str] | None = None,
     ) -> list[str]:
         """Return the post-edited MT, or the MT itself where the post-editor fails."""
         drafts = await self.complete(sources, given or [None] * len(sources))
+        language = self.language(target)
         segments = [
-            Segment(user, src, mt, project=project.strip())
+            Segment(user, src, mt, project=project.strip(), language=language)
             for src, mt in zip(sources, drafts, strict=True)
         ]
         results, _ = await self.worker.edit(segments, explain=False)

@@ -40,6 +40,10 @@ class SegmentIn(BaseModel):
     mt: Text | None = Field(None, description="Where it is absent, the engine translates src.")
     user: Name | None = None
     project: Name | None = None
+    language: Name = Field("", description="mt's, as its file spells it. It chooses no model.")
+    shares_source: bool = Field(
+        False, description="It is one of several forms of src's translation, so no match fits it."
+    )
 
 
 class Correction(SegmentIn):

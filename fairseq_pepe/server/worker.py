@@ -136,8 +136,7 @@ class Worker:
 
         def attempt(part: list[Segment]) -> list[Result | None]:
             try:
-                requests = [(s.src, s.mt, s.user, s.project) for s in part]
-                return [*self._editor.edit_many(requests, explain=explain)]
+                return [*self._editor._edit(part, explain)]
             except Exception as error:  # Halving finds the segments at fault, and saves the rest.
                 if (half := len(part) // 2) == 0:
                     failures.append(error)

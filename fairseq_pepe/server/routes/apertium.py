@@ -23,7 +23,8 @@ async def apertium_translate(
     source, _, target = langpair.partition("|")
     try:
         user = admit(request, key).user
-        (text,) = await choose(service.models, None, source, target).translate([q], user)
+        model = choose(service.models, None, source, target)
+        (text,) = await model.translate([q], user, target)
     except Refusal as refusal:
         status = request.scope["inner_status"] = refusal.status_code
         return {"responseStatus": status, "responseDetails": refusal.detail, "responseData": None}

@@ -62,7 +62,11 @@ _File = Annotated[_Sent, Depends(_receive)]
 @router.post("/read")
 def read(sent: _File) -> dict[str, Any]:
     upload = sent.open()
-    return {"segments": [(unit.src, unit.text) for unit in upload.units], "skipped": upload.skipped}
+    segments = [
+        (unit.src, unit.text, {"language": unit.languages[1], "shares_source": unit.shares_source})
+        for unit in upload.units
+    ]
+    return {"segments": segments, "skipped": upload.skipped}
 
 
 @router.post("/write")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError, field_validator
 
 from fairseq_pepe.engines.libretranslate import OWN_CODES
 from fairseq_pepe.memory.learning import Correction
@@ -27,6 +27,11 @@ class _Common(BaseModel):
     target: Name
     api_key: Name | None = None
     project: Name = ""
+
+    @field_validator("source", "target")
+    @classmethod
+    def _as_elsewhere(cls, code: str) -> str:
+        return OWN_CODES.get(code, code)
 
 
 class _Translate(_Common):
@@ -61,7 +66,7 @@ async def translate(request: Request, service: Served) -> dict[str, Any]:
             400, f"q has {len(sources)} texts and mt has {len(given)}. Send one for each."
         )
     columns: dict[str, list[Any]] = {
-        "translatedText": await model.translate(sources, user, fields.project, given)
+        "translatedText": await model.translate(sources, user, fields.target, fields.project, given)
     }
     if fields.source == "auto" and model.pair:
         # The language is the model's own: nothing was detected.
@@ -78,7 +83,8 @@ async def suggest(request: Request, service: Served) -> dict[str, bool]:
     fields = await _read(request, _Suggest)
     user, model = admit(request, fields.api_key).user, _model(service, fields)
     (mt,) = await model.complete([fields.q], [fields.mt])
-    triplet = Triplet(user, fields.q, mt, fields.s, project=fields.project.strip())
+    project, language = fields.project.strip(), model.language(fields.target)
+    triplet = Triplet(user, fields.q, mt, fields.s, project=project, language=language)
     if not triplet.teaches:
         raise Refusal(400, "s or the MT is blank, which teaches nothing. Send the whole text.")
     await model.worker.learn([Correction(triplet)])
@@ -122,5 +128,5 @@ async def _body(request: Request) -> Mapping[str, Any]:
 
 
 def _model(service: Service, fields: _Common) -> Model:
-    source, target = (OWN_CODES.get(code, code) for code in (fields.source, fields.target))
-    return choose(service.models, None, None if source == "auto" else source, target)
+    source = None if fields.source == "auto" else fields.source
+    return choose(service.models, None, source, fields.target)

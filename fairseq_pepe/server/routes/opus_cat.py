@@ -35,10 +35,14 @@ _Model = Annotated[Model, Depends(_model)]
 
 @router.get("/TranslateJson")
 async def translate_json(
-    request: Request, model: _Model, tag: _Tag, text: Annotated[Text, Query(alias="input")] = ""
+    request: Request,
+    model: _Model,
+    target: _Target,
+    tag: _Tag,
+    text: Annotated[Text, Query(alias="input")] = "",
 ) -> dict[str, Any]:
     """Translate and post-edit `input`. `modelTag` is the key or, without keys, the user."""
-    (translation,) = await model.translate([text], admit(request, tag).user)
+    (translation,) = await model.translate([text], admit(request, tag).user, target)
     return {"translation": translation, "Translation": translation, **_aligned(text, translation)}
 
 

@@ -12,6 +12,7 @@ from fairseq_pepe.memory import learning
 from fairseq_pepe.server.context import Asked, Context
 from fairseq_pepe.server.refusals import refusing
 from fairseq_pepe.server.schemas import Correction, Edited, Learned, OneOrMany, SegmentIn, listed
+from fairseq_pepe.text.language_tags import language_tag
 from fairseq_pepe.text.segments import DEFAULT_USER, Segment, Triplet
 
 router = APIRouter(prefix="/v1", tags=["Segments"])
@@ -40,31 +41,34 @@ async def edit(
 async def learn(body: OneOrMany[Correction], context: Asked) -> Learned:
     """Store a post-edit, or a list: all or none. They are on the disk when the reply comes."""
     items = listed(body)
-    corrections = {
-        f"body[{place}]": learning.Correction(
-            Triplet(s.user, s.src, s.mt, item.pe, project=s.project), item.ape
-        )
-        for place, (item, s) in enumerate(zip(items, await _segments(items, context), strict=True))
+    segments = await _segments(items, context)
+    kept = {
+        place: learning.Correction(triplet, item.ape)
+        for place, (item, segment) in enumerate(zip(items, segments, strict=True))
+        if (triplet := Triplet(**vars(segment), pe=item.pe)).teaches
     }
-    skipped = [
-        n for n, correction in enumerate(corrections.values()) if not correction.triplet.teaches
-    ]
-    kept = {place: c for place, c in corrections.items() if c.triplet.teaches}
     if len(kept) > 1:
         with refusing(400):
             triplets = [correction.triplet for correction in kept.values()]
-            await asyncio.to_thread(require_aligned, triplets, list(kept))
+            await asyncio.to_thread(require_aligned, triplets, [f"body[{n}]" for n in kept])
     await context.model.worker.learn(list(kept.values()))
-    return Learned(stored=len(kept), skipped=skipped)
+    return Learned(stored=len(kept), skipped=[n for n in range(len(items)) if n not in kept])
 
 
 async def _segments(items: Sequence[SegmentIn], context: Context) -> list[Segment]:
-    """The query's user and project fill in for segments that name none."""
+    """The query's user, project and language fill in for segments that name none."""
     users = [context.user if i.user is None else context.caller.acting_as(i.user) for i in items]
     projects = [context.project if i.project is None else i.project.strip() for i in items]
     drafts = await context.model.complete([i.src for i in items], [i.mt for i in items])
     return [
-        Segment(user, item.src, mt, project=project)
+        Segment(
+            user,
+            item.src,
+            mt,
+            project=project,
+            language=language_tag(item.language) or context.language,
+            shares_source=item.shares_source,
+        )
         for item, user, project, mt in zip(items, users, projects, drafts, strict=True)
     ]
 

@@ -9,9 +9,11 @@ export class Segment {
   result = null;
   edits = [];
 
-  constructor(src, mt) {
+  // `facts` are what its file tells of it, which go with each request.
+  constructor(src, mt, facts = {}) {
     this.src = src;
     this.mt = mt;
+    this.facts = facts;
     this.text = boxed(mt ?? "");
   }
 

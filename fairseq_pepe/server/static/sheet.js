@@ -188,9 +188,9 @@ export class Sheet {
     const later = this.segments.slice(this.segments.indexOf(segment));
     const next = later.find(isLeft) ?? this.segments.find(isLeft);
     try {
-      const { src, mt, output: pe, result } = segment;
+      const { src, mt, facts, output: pe, result } = segment;
       await this.check(segment);
-      await call("POST", "v1/learn", { src, mt, pe, ape: result.text });
+      await call("POST", "v1/learn", { src, mt, ...facts, pe, ape: result.text });
       segment.isConfirmed = true;
       this.isSaved = false;
       notify("");
@@ -248,7 +248,7 @@ export class Sheet {
     const stale = segments.filter((segment) => segment.isOpen && this.#ages.get(segment) !== age);
     while (stale.length && !this.#isClosed) {
       const batch = takeBatch(stale);
-      const body = batch.map(({ src, mt }) => ({ src, mt }));
+      const body = batch.map(({ src, mt, facts }) => ({ src, mt, ...facts }));
       const results = await call("POST", "v1/edit", body, { explain: true });
       batch.forEach((segment, n) => {
         if (!segment.isOpen) return; // The user began on it meanwhile.

@@ -46,7 +46,7 @@ export async function fromFile(file, widely) {
     return send("POST", path, form, { name: file.name, widely });
   };
   const read = await (await post("page/read")).json();
-  const all = read.segments.map(([src, mt]) => new Segment(src, mt));
+  const all = read.segments.map((fields) => new Segment(...fields));
   const segments = all.filter(hasText);
   const skipped = Object.entries(read.skipped).map(([why, count]) => `${count} ${why}`);
   const note = skipped.length ? `Left as they are: ${skipped.join(", ")}.` : "";
