@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import starmap
 
 from fairseq_pepe.editing.decision import Decision
 from fairseq_pepe.memory.proposer import RuleProposal
@@ -74,6 +73,5 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
         for p in reversed(decision.declined if quote else [])
         if not p.edits or not {*p.edits} <= made
     }
-    return Result(
-        decision.text, tuple(starmap(change, decision.made)), tuple(reversed(declined.values()))
-    )
+    changes = tuple(change(edit, proposal) for edit, proposal in decision.made)
+    return Result(decision.text, changes, tuple(reversed(declined.values())))
