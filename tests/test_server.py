@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import schemathesis
+from file_samples import pair, save, tmx
 from hypothesis import Phase, given, seed, settings
 from schemathesis.checks import not_a_server_error
 from serving import ASKED, EDITED, EN_DE, TAUGHT, mt_service, refusal, serving, teach
@@ -37,6 +38,8 @@ def test_an_edit_names_its_span_origin_and_reason(server):
     assert edit["confidence"] > 0.5
     assert "Handy → Mobiltelefon" in edit["reason"]
     assert edit["examples"] == [TAUGHT]
+    (rule,) = server.ok("GET", "v1/rules", user="anna")
+    assert (edit["rule"], edit["taken"], edit["chances"]) == (rule["name"], 1, 1)
 
 
 def test_a_list_comes_back_in_order_and_the_query_fills_in_its_users(server):
@@ -88,6 +91,14 @@ def test_concurrent_requests_are_batched_and_give_the_command_lines_text(pepe, t
         assert server.metric("pepe_batches_total") < len(rows) / 2
     assert [result["text"] for result in results] == [row["ape"] for row in wanted]
     assert any(row["ape"] != row["mt"] for row in wanted)
+
+
+def test_an_exact_match_goes_only_into_the_models_or_the_segments_language(pepe):
+    pepe("learn", "model", save("tm.tmx", tmx(pair(fr="Où?"))))
+    french = {**ASKED, "language": "fr_CA"}
+    with serving("model", *EN_DE) as server:
+        results = server.ok("POST", "v1/edit", [ASKED, french, {**french, "shares_source": True}])
+    assert [result["text"] for result in results] == [ASKED["mt"], "Où?", ASKED["mt"]]
 
 
 def test_hard_segments_come_back_unchanged(server, hard_segments):

@@ -1,8 +1,6 @@
 """The one place where a segment is post-edited."""
 
-import difflib
 import os
-import sqlite3
 import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
@@ -11,9 +9,10 @@ from typing import Self
 
 from fairseq_pepe.editing.decision import Check, decide
 from fairseq_pepe.editing.folder import ModelFolder
-from fairseq_pepe.editing.gate import Gate, gated
+from fairseq_pepe.editing.gate import gated
 from fairseq_pepe.editing.network import NetworkProposer
 from fairseq_pepe.editing.results import Result, report
+from fairseq_pepe.editing.users import did_you_mean, known_users
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
 from fairseq_pepe.memory import learning, offers, people
 from fairseq_pepe.memory.memory import Advice, Memory
@@ -25,7 +24,6 @@ from fairseq_pepe.text.segments import (
     Proposal,
     Segment,
     Triplet,
-    voice_owner,
 )
 
 _Request = tuple[str, str, str | None] | tuple[str, str, str | None, str | None]
@@ -100,14 +98,20 @@ class PostEditor:
         `ape` is what the user was offered, if not by this model folder's `edit`.
         """
         segment = _segment(src, mt, user, project)
-        _check_texts(pe=pe, ape=ape or "")
-        triplet = Triplet(segment.user, src, mt, pe, project=segment.project)
+        _check_texts(src=src, mt=mt, pe=pe, ape=ape or "")
+        return self._learn(Triplet(segment.user, src, mt, pe, project=segment.project), ape)
+
+    # The package's own callers use the methods below, since a Segment also knows its language.
+
+    def _learn(self, triplet: Triplet, ape: str | None) -> bool:
         if not triplet.teaches:
-            warnings.warn("Skipped a post-edit whose mt or pe is blank.", stacklevel=2)
+            warnings.warn("Skipped a post-edit whose mt or pe is blank.", stacklevel=3)
             return False
         return bool(learning.learn(self._memory.store, [learning.Correction(triplet, ape)]).new)
 
     def _edit(self, segments: list[Segment], explain: bool) -> list[Result]:
+        for segment in segments:
+            _check_texts(src=segment.src, mt=segment.mt)
         results = self._propose(segments, explain)
         self._offer(segments, results)
         return results
@@ -160,21 +164,10 @@ class PostEditor:
             warnings.warn(message + did_you_mean(user, known), UnknownUserWarning, stacklevel=5)
 
 
-def known_users(gate: Gate, db: sqlite3.Connection) -> tuple[str, ...]:
-    """List the users of the network, and then those whom only the memory knows."""
-    return tuple(dict.fromkeys([*map(voice_owner, gate.users), *people.list_users(db)]))
-
-
-def did_you_mean(user: str, known: Iterable[str]) -> str:
-    folded = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(user.casefold(), folded, n=1)
-    return f' Did you mean "{folded[close[0]]}"?' if close else ""
-
-
 def _segment(src: str, mt: str, user: str | None, project: str | None = None) -> Segment:
     user = DEFAULT_USER if user is None else user
     project = NO_PROJECT if project is None else project
-    _check_texts(src=src, mt=mt, user=user, project=project)
+    _check_texts(user=user, project=project)
     return Segment(user.strip(), src, mt, project=project.strip())
 
 

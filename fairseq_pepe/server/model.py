@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.editing import users
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.engines.languages import Language
-from fairseq_pepe.memory import people
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server import metrics
 from fairseq_pepe.server.refusals import Refusal, log_failure, refusing
 from fairseq_pepe.server.schemas import Forgotten
 from fairseq_pepe.server.upstream import Upstream
 from fairseq_pepe.server.worker import Worker
-from fairseq_pepe.text.segments import Segment, voice_owner
+from fairseq_pepe.text.language_tags import language_tag
+from fairseq_pepe.text.segments import Segment
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +43,14 @@ class Model:
         if self.upstream:
             self.upstream.close()
 
+    def language(self, target: str | None) -> str:
+        """Name the translation's language, for a request whose `target` chose this model."""
+        if self.pair is None:
+            return ""
+        own = self.pair.target
+        asked = Language.parse(target) if target else own
+        return language_tag(str(asked if asked.region and not own.region else own))
+
     async def complete(self, sources: Sequence[str], given: Sequence[str | None]) -> list[str]:
         """Return each source's MT, from the engine where none is given."""
         missing = [src for src, mt in zip(sources, given, strict=True) if mt is None]
@@ -57,13 +65,15 @@ class Model:
         self,
         sources: Sequence[str],
         user: str,
+        target: str,
         project: str = "",
         given: Sequence[str] | None = None,
     ) -> list[str]:
         """Return the post-edited MT, or the MT itself where the post-editor fails."""
         drafts = await self.complete(sources, given or [None] * len(sources))
+        language = self.language(target)
         segments = [
-            Segment(user, src, mt, project=project.strip())
+            Segment(user, src, mt, project=project.strip(), language=language)
             for src, mt in zip(sources, drafts, strict=True)
         ]
         results, _ = await self.worker.edit(segments, explain=False)
@@ -72,11 +82,8 @@ class Model:
     async def forget(self, user: str) -> Forgotten:
         def erase(store: Store) -> Forgotten:
             folder = ModelFolder.open(self._path, check_network=False)
-            trained = Inventory.load(folder.checkpoint.parent).users if folder.checkpoint else ()
-            if (rest := folder.without(user)) != folder:
-                rest.save()
-            rows = people.forget(store, user)
-            return Forgotten(forgotten=rows, in_network=user in map(voice_owner, trained))
+            in_network = users.is_in_network(folder, user)
+            return Forgotten(forgotten=users.forget(folder, store, user), in_network=in_network)
 
         forgotten = await self.worker.call(erase, writes=True)
         if self.upstream:
