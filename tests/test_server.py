@@ -98,7 +98,17 @@ def test_an_exact_match_goes_only_into_the_models_or_the_segments_language(pepe)
     french = {**ASKED, "language": "fr_CA"}
     with serving("model", *EN_DE) as server:
         results = server.ok("POST", "v1/edit", [ASKED, french, {**french, "shares_source": True}])
+        assert server.ok("GET", "v1/export") == []
+        assert [row["pe"] for row in server.ok("GET", "v1/export", with_matches=True)] == ["Où?"]
     assert [result["text"] for result in results] == [ASKED["mt"], "Où?", ASKED["mt"]]
+
+
+def test_an_exact_match_knows_its_language_by_script_or_region(pepe):
+    pepe("learn", "model", save("tm.tmx", tmx(pair(**{"zh-CN": "哪里？"}))))
+    tags = {"zh-Hans": True, "zho": True, "zh-Hant": False, "zh-TW": False, "x-own": False}
+    with serving("model") as server:
+        results = server.ok("POST", "v1/edit", [{**ASKED, "language": tag} for tag in tags])
+    assert [result["text"] == "哪里？" for result in results] == list(tags.values())
 
 
 def test_hard_segments_come_back_unchanged(server, hard_segments):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory.store import text_key
 from fairseq_pepe.text.language_tags import is_language
 from fairseq_pepe.text.segments import Segment, Triplet
@@ -47,7 +48,14 @@ def find_match(db: sqlite3.Connection, segment: Segment) -> Match | None:
 
 
 def _agree(one: str, other: str) -> bool:
-    return not (one and other) or is_language(one, other)
+    if not (one and other) or is_language(one, other):
+        return True
+    from fairseq_pepe.engines.languages import Language  # Babel is slow to import.
+
+    try:  # One may name the script and the other the region, as zh-Hans and zh-CN do.
+        return Language.parse(one).covers(Language.parse(other))
+    except PepeError:
+        return False
 
 
 def is_news(db: sqlite3.Connection, variants: Sequence[Triplet]) -> bool:

@@ -34,7 +34,9 @@ class _Sent:
             most = f"{limits.FILE_BYTES // 10**6} MB"
             raise Refusal(413, f"{self.name}: it has over {most}. Use pepe edit.")
         with refusing(400):
-            upload = Upload(self.name, content, replace(self.options, **changes))
+            upload = Upload(
+                self.name, content, replace(self.options, **changes), limits.FILE_SEGMENTS
+            )
         if len(upload.units) > limits.FILE_SEGMENTS:
             most = f"{limits.FILE_SEGMENTS:,}"
             raise Refusal(413, f"{self.name}: it has over {most} segments. Use pepe edit.")

@@ -1,12 +1,12 @@
 """What the models hold of a user."""
 
-from itertools import islice
+from itertools import chain, islice
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import people, rulebook
+from fairseq_pepe.memory import matches, people, rulebook
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server import effort
 from fairseq_pepe.server.context import Admitted, Asked, Served
@@ -76,12 +76,16 @@ async def effort_saved(context: Asked) -> list[Stretch]:
 
 
 @router.get("/export")
-async def export(context: Asked) -> list[PostEdit]:
-    """Return the user's post-edits in all projects, in the form that /v1/learn takes."""
+async def export(context: Asked, with_matches: bool = False) -> list[PostEdit]:
+    """Return the user's post-edits in all projects, in the form that /v1/learn takes.
+
+    `with_matches` puts their exact matches first, with a blank mt, as `pepe users export` does.
+    """
 
     def read(store: Store) -> list[PostEdit]:
         with store.reading() as db:
-            return [PostEdit(**vars(triplet)) for triplet in people.export(db, context.user)]
+            exact = matches.export(db, context.user) if with_matches else ()
+            return [PostEdit(**vars(row)) for row in chain(exact, people.export(db, context.user))]
 
     return await context.model.worker.call(read)
 

@@ -148,7 +148,8 @@ $("download").onclick = reporting(async () => {
   }
 });
 $("export").onclick = reporting(async () => {
-  const lines = (await call("GET", "v1/export")).map((row) => `${JSON.stringify(row)}\n`);
+  const rows = await call("GET", "v1/export", undefined, { with_matches: true });
+  const lines = rows.map((row) => `${JSON.stringify(row)}\n`);
   save("post-edits.jsonl", new Blob(lines, { type: "application/jsonl" }));
 });
 $("forget").onclick = reporting(async () => {
