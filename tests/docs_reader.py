@@ -21,7 +21,8 @@ NOT_RUN = {
     r"^export HF_|from_pretrained": "It fills or names a cache of downloaded models.",
     r"^scripts/recipes/(?!.*--small)|^python preprocess/(?!mlqe_pe)": "It needs a whole corpus.",
     r"--engine (deepl|openai) ": "It needs a paid service.",
-    r"scripts/(benchmark|fit_prior)": "It takes minutes, on data that the project does not have.",
+    r"scripts/(benchmark|fit_prior|studies/|small_backbone)": "It serves a benchmark.",
+    r"^\S*(python -m )?pytest ": "It runs the tests.",
 }
 
 # Commands that are run, and what each must print or write where the page shows no output.
@@ -90,7 +91,7 @@ class Reader:
         """Save the page's files under the names that its commands give, in order."""
         commands = " ".join(example.code for example in found if example.kind == "command")
         for kind in FILE_KINDS:
-            names = dict.fromkeys(re.findall(rf"\S+\.{kind}\b", commands))
+            names = dict.fromkeys(re.findall(rf" ([\w-]+\.{kind})\b", commands))
             texts = [example.code for example in found if example.kind == kind]
             assert len(names) >= len(texts), f"No command reads a {kind} block."
             for name, text in zip(names, texts, strict=False):

@@ -58,7 +58,7 @@ def fairseq_parser(program, arguments):
 
 def parse(command):
     """Give a command's arguments to its own parser, and do no more."""
-    words = shlex.split(command.replace(" ... ", f" {READERS_FLAGS} "))
+    words = shlex.split(command.replace(" ... ", f" {READERS_FLAGS} ").replace(".venv/bin/", ""))
     start = next((n for n, word in enumerate(words) if PROGRAM.fullmatch(word)), None)
     if start is None:
         return
