@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Install from Debian what some tests skip without: Chromium and a CJK font, and gettext's msgfmt.
+# Install from Debian what some tests need: curl, Chromium and a CJK font, and gettext's msgfmt.
 set -euo pipefail
 
 missing=()
+command -v curl >/dev/null || missing+=(curl)
 command -v msgfmt >/dev/null || missing+=(gettext)
 command -v chromium >/dev/null || missing+=(chromium)
 [[ -n $(fc-list :lang=ko 2>/dev/null) ]] || missing+=(fonts-noto-cjk)

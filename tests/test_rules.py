@@ -37,6 +37,15 @@ def why_not(editor, mt, src="", **names):
     return " ".join(item.why for item in result.declined)
 
 
+@pytest.mark.parametrize("before", ["", "Gut. <b>", "Er fragt, ob ", "Ist das "])
+def test_a_capital_that_came_from_sentence_starts_stays_there(learner, before):
+    for row in read_table(SAMPLE):
+        if row["user"] == "bob" and row["split"] != "test":
+            learner.learn(row["src"], row["mt"], row["pe"])
+    word = "dein" if before.endswith(" ") else "Dein"
+    assert edited(learner, f"{before}Ihr Handy?") == f"{before}{word} Handy?"
+
+
 def test_one_correction_takes_effect_at_once_for_that_user_alone(learner):
     teach(learner, *phones("Handy", "Handy", 0, 1), user="bob")
     teach(learner, *phones("Handy", "Mobiltelefon", 0, 1), user="anna")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import regex
 
 from fairseq_pepe.memory.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
 from fairseq_pepe.memory.candidates import Candidate, find_candidates
@@ -14,13 +15,15 @@ from fairseq_pepe.memory.experience import ANYWHERE, Experience
 from fairseq_pepe.memory.pairs import join_pairs
 from fairseq_pepe.memory.trials import RETIRED, build_cases
 from fairseq_pepe.memory.units import read_text
-from fairseq_pepe.text.segments import Proposal, Segment
+from fairseq_pepe.text.segments import Edit, Proposal, Segment
 
 _LEAST_HALF_SCORE = -0.5
 """A mark this unsure may still go along with a sure partner."""
 _UNSURE = f"its confidence here is below {LEAST_CONFIDENCE}"
 _MOST_EXAMPLES = 3
 _RAREST, _MOST_RARE_RULES = 0.02, 3
+_SENTENCE_START = regex.compile(r"(?r)(?:^|[\p{STerm}\n])(?:<[^<>]*>|\W)*")
+"""Matches backwards, from the end of the text before a word."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +79,33 @@ def _ranked(mt: str, proposals: list[Proposal]) -> list[Proposal]:
 
     if not proposals:
         return []
-    return [
+    ranked = [
         p if p.doubt or p.score >= LEAST_SCORE else replace(p, doubt=_UNSURE)
         for p in sorted(join_pairs(mt, proposals, LEAST_SCORE), key=worth, reverse=True)
+    ]
+    return _by_place(mt, ranked)
+
+
+def _by_place(mt: str, proposals: list[Proposal]) -> list[Proposal]:
+    """Choose between two sure edits of a capitalised word that differ in a first capital alone.
+
+    That capital was learned at the starts of sentences, so it is taken there and nowhere else.
+    """
+    sure = {p.edits for p in proposals if not p.doubt}
+
+    def is_misplaced(first: Edit, *rest: Edit) -> bool:
+        initial = first.text[:1]
+        twin = replace(first, text=initial.swapcase() + first.text[1:])
+        is_capitalised = mt[first.start : first.end][:1].isupper()
+        if twin == first or (twin, *rest) not in sure or not is_capitalised:
+            return False
+        return initial.isupper() != bool(_SENTENCE_START.match(mt, endpos=first.start))
+
+    return [
+        replace(p, doubt="another case suits this place in the sentence")
+        if p.edits and not p.doubt and is_misplaced(*p.edits)
+        else p
+        for p in proposals
     ]
 
 

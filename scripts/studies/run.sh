@@ -31,7 +31,7 @@ decoders)
     ;;
 matches)
     pepe experiment scripts/studies/alternatives.toml -o "$work" --set "table=$table" \
-        --systems memory matches "$@"
+        --systems matches "$@"
     ;;
 prompted)
     # The model is slow, so keep about 50 test rows, evenly spaced. The last column is the split.
