@@ -20,6 +20,7 @@ INSTRUCTION = (
     "You post-edit machine translation for one person. Make the corrections that this person "
     "makes, and no others. Answer with the corrected text alone."
 )
+SHOTS = 3
 Editor = Callable[[Segment], str]
 
 
@@ -39,7 +40,7 @@ def matching(past: dict[str, list[Triplet]], least: float) -> Editor:
     return edit
 
 
-def prompting(past: dict[str, list[Triplet]], name: str, shots: int, with_src: bool) -> Editor:
+def prompting(past: dict[str, list[Triplet]], name: str) -> Editor:
     """Show the edits whose drafts are most alike as earlier turns of a chat, the nearest last."""
     import transformers
 
@@ -50,25 +51,22 @@ def prompting(past: dict[str, list[Triplet]], name: str, shots: int, with_src: b
     def edits_of(user: str) -> dict[Triplet, list[str]]:
         return {row: row.mt.split() for row in past.get(user, []) if row.pe != row.mt}
 
-    def question(row: Segment) -> dict[str, str]:
-        text = f"Source: {row.src}\nTranslation: {row.mt}" if with_src else row.mt
-        return {"role": "user", "content": text}
-
     def edit(segment: Segment) -> str:
         nearest = process.extract(
             segment.mt.split(),
             edits_of(segment.user),
             scorer=Levenshtein.normalized_similarity,
-            limit=shots,
+            limit=SHOTS,
         )
         chat = [{"role": "system", "content": INSTRUCTION}]
         for *_, row in reversed(nearest):
-            chat += [question(row), {"role": "assistant", "content": row.pe}]
+            chat += [{"role": "user", "content": row.mt}, {"role": "assistant", "content": row.pe}]
+        chat.append({"role": "user", "content": segment.mt})
         prompt = tokeniser.apply_chat_template(
-            [*chat, question(segment)], add_generation_prompt=True, return_tensors="pt"
+            chat, add_generation_prompt=True, return_tensors="pt"
         )
         limit = len(tokeniser.tokenize(segment.mt)) * 3 // 2 + 10
-        # Drafting from the prompt gives greedy search's output several times as fast.
+        # Drafting from the prompt gives greedy search's output in fewer passes.
         output = model.generate(**prompt, max_new_tokens=limit, prompt_lookup_num_tokens=10)
         answer = output[0, prompt["input_ids"].size(1) :]
         return " ".join(tokeniser.decode(answer, skip_special_tokens=True).split())
@@ -84,14 +82,12 @@ def main() -> None:
     way = parser.add_mutually_exclusive_group(required=True)
     way.add_argument("--match", type=float, metavar="PERCENT", help="the least that is taken")
     way.add_argument("--model", help="a Hugging Face chat model")
-    parser.add_argument("--shots", type=int, default=3)
-    parser.add_argument("--with-src", action="store_true", help="show the model sources too")
     arguments = parser.parse_args()
     past = defaultdict(list)
     for row in read_rows(arguments.post_edits, ("src", "mt", "pe")):
         past[row.triplet().user].append(row.triplet())
     if arguments.model:
-        edit = prompting(past, arguments.model, arguments.shots, arguments.with_src)
+        edit = prompting(past, arguments.model)
     else:
         edit = matching(past, arguments.match / 100)
     rows = read_rows([arguments.input], ("src", "mt"))
