@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from fairseq_pepe import storage
+from fairseq_pepe.cli import ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT
@@ -48,13 +49,9 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=count, default=1, metavar="N", help="default: %(default)s")
-
-
-def count(text: str) -> int:
-    if not 0 <= int(text) < 2**31:
-        raise argparse.ArgumentTypeError(f"give a whole number from 0 to {2**31 - 1}")
-    return int(text)
+    parser.add_argument(
+        "--seed", type=ranges.count, default=1, metavar="N", help="default: %(default)s"
+    )
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from fairseq_pepe.cli import common, inputs
+from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.cli.common import counted
 from fairseq_pepe.cli.jobs import Item, Job, plan
 from fairseq_pepe.editing.editor import PostEditor
@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--max-cps", DEFAULTS.max_cps, "characters a second"),
     ):
         limits.add_argument(
-            flag, type=common.count, metavar="N", help=f"{meaning} (default: {default})"
+            flag, type=ranges.count, metavar="N", help=f"{meaning} (default: {default})"
         )
 
 

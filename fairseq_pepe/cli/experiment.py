@@ -5,9 +5,8 @@ import logging
 from pathlib import Path
 
 from fairseq_pepe import storage
-from fairseq_pepe.cli import common
+from fairseq_pepe.cli import ranges
 from fairseq_pepe.cli.common import counted
-from fairseq_pepe.cli.train import minutes
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments import slurm
 from fairseq_pepe.experiments.experiment import Experiment
@@ -35,14 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--systems", nargs="+", default=[], metavar="NAME", help="run only these")
     parser.add_argument(
-        "--seeds", nargs="+", type=common.count, metavar="N", help="in place of the grid's"
+        "--seeds", nargs="+", type=ranges.count, metavar="N", help="in place of the grid's"
     )
     parser.add_argument(
-        "--minutes", type=minutes, metavar="N", help="train each network for this long"
+        "--minutes", type=ranges.positive(), metavar="N", help="train each network for this long"
     )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--list", action="store_true", help="only say which runs are done")
-    mode.add_argument("--task", type=common.count, metavar="N", help="do one run, as --list counts")
+    mode.add_argument("--task", type=ranges.count, metavar="N", help="do one run, as --list counts")
     mode.add_argument("--slurm", type=Path, metavar="SCRIPT", help="only write a job array")
     parser.add_argument(
         "--sbatch",

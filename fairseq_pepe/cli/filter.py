@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from fairseq_pepe.cli import common
+from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.corpus.filters.pipeline import Pool, filter_tables
 from fairseq_pepe.corpus.filters.presets import PAPER_LEAST_ROWS, PRESETS
 from fairseq_pepe.corpus.filters.rules import Languages
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--least-rows",
-        type=common.count,
+        type=ranges.count,
         default=PAPER_LEAST_ROWS,
         metavar="N",
         help="the rows that keep a user out of --pooled (default: %(default)s)",

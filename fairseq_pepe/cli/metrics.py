@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from fairseq_pepe.cli import common
-from fairseq_pepe.cli.ranges import within
+from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import kinds
 from fairseq_pepe.formats.source import BOM, Source
@@ -36,7 +35,7 @@ def add_metric_flags(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--resamples",
-        type=within(int, _LEAST_RESAMPLES, _MOST_RESAMPLES),
+        type=ranges.within(int, _LEAST_RESAMPLES, _MOST_RESAMPLES),
         default=RESAMPLES,
         metavar="N",
         help="for the bootstrap (default: %(default)s)",

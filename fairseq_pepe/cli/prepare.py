@@ -10,7 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from fairseq_pepe import storage
-from fairseq_pepe.cli import common, inputs
+from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.corpus.backbone import PAPER_BACKBONE, describe_backbone
 from fairseq_pepe.corpus.clusters import PAPER_CLUSTERS
 from fairseq_pepe.corpus.inventory import INVENTORY_FILE, Inventory
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--vocabulary-size",
-        type=common.count,
+        type=ranges.count,
         default=16_000,
         metavar="N",
         help="pieces for --vocabulary to learn (default: %(default)s)",
@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--clusters",
-        type=common.count,
+        type=ranges.count,
         metavar="K",
         help=f"clusters for the adversary (default: {PAPER_CLUSTERS}, or 0 with no backbone)",
     )
@@ -76,10 +76,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the Hugging Face model whose vectors are clustered (default: the backbone)",
     )
     parser.add_argument(
-        "--sample-users", type=common.count, metavar="N", help="keep N random users' rows"
+        "--sample-users", type=ranges.count, metavar="N", help="keep N random users' rows"
     )
     parser.add_argument(
-        "--sample-rows", type=common.count, metavar="N", help="keep N random train rows"
+        "--sample-rows", type=ranges.count, metavar="N", help="keep N random train rows"
     )
     common.add_seed(parser)
 

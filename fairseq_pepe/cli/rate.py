@@ -6,9 +6,8 @@ import logging
 from dataclasses import fields
 from pathlib import Path
 
-from fairseq_pepe.cli import common, inputs
+from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.cli.common import counted
-from fairseq_pepe.cli.ranges import within
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments.rating import study
 from fairseq_pepe.experiments.rating.design import ADEQUACY, PREFERENCE, Design
@@ -34,27 +33,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     make.add_argument("--systems", nargs="+", default=[], metavar="NAME", help="default: all")
     make.add_argument(
         "--raters",
-        type=within(int, 1, _MOST_RATERS),
+        type=ranges.within(int, 1, _MOST_RATERS),
         default=2,
         metavar="N",
         help="default: %(default)s",
     )
     make.add_argument(
         "--segments",
-        type=within(int, 1, _MOST_SEGMENTS),
+        type=ranges.within(int, 1, _MOST_SEGMENTS),
         metavar="N",
         help="default: all that a system changed",
     )
     make.add_argument(
         "--shared",
-        type=common.count,
+        type=ranges.count,
         metavar="N",
         help="segments that every rater gets (default: a fifth, up to 50)",
     )
     for flag, meaning in (("--controls", "with a spoilt translation"), ("--repeats", "again")):
         make.add_argument(
             flag,
-            type=within(float, 0, 1),
+            type=ranges.within(float, 0, 1),
             default=0.1,
             metavar="SHARE",
             help=f"items to add {meaning} (default: %(default)s)",

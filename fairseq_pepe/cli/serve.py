@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_pepe.cli import common
+from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
 from fairseq_pepe.text.segments import DEFAULT_USER
@@ -42,19 +42,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--engine-timeout",
-        type=_seconds,
+        type=ranges.positive(3600),
         default=15.0,
         metavar="SECONDS",
         help="for one call to a service, with its retries (default: 15)",
     )
     add("--host", default="localhost", metavar="H", help="default: %(default)s")
-    add("--port", type=_port, default=8500, metavar="P", help="default: 8500; 0 takes a free one")
+    add(
+        "--port",
+        type=ranges.within(int, 0, 65535),
+        default=8500,
+        metavar="P",
+        help="default: 8500; 0 takes a free one",
+    )
     who = parser.add_mutually_exclusive_group().add_argument
     who("--keys", type=Path, metavar="FILE", help="let in only the keys that pepe keys put here")
     who("--user", default=DEFAULT_USER, metavar="ID", help="the user of requests that name none")
     add(
         "--rate",
-        type=common.count,
+        type=ranges.count,
         default=6000,
         metavar="N",
         help="requests a minute for each user with keys, or in all (default: 6000; 0 for any)",
@@ -121,15 +127,3 @@ def _for_each(given: list[_Words] | None, count: int, flag: str) -> list[_Words]
             "Give it once, or once for each."
         )
     return given * (count // len(given))
-
-
-def _port(text: str) -> int:
-    if not 0 <= int(text) < 2**16:
-        raise argparse.ArgumentTypeError("give a port from 0 to 65535")
-    return int(text)
-
-
-def _seconds(text: str) -> float:
-    if not 0 < float(text) <= 3600:
-        raise argparse.ArgumentTypeError("give more than 0 seconds, and at most 3600")
-    return float(text)

@@ -8,7 +8,7 @@ from random import Random
 
 from tqdm import tqdm
 
-from fairseq_pepe.cli import common, inputs
+from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.corpus.noise import spoil
 from fairseq_pepe.corpus.spool import Spool
 from fairseq_pepe.corpus.synthesis import Drafter, with_drafts
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     way.add_argument("--translations", type=Path, metavar="FILE", help="a line for each row")
     way.add_argument(
         "--noise",
-        type=share,
+        type=ranges.positive(1),
         nargs="?",
         const=0.15,
         metavar="SHARE",
@@ -49,16 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--{side}-language", metavar="L", help="for an --engine that knows several"
         )
-    parser.add_argument("--beam", type=common.count, default=1, metavar="N", help="default: 1")
+    parser.add_argument("--beam", type=ranges.count, default=1, metavar="N", help="default: 1")
     for flag in ("--bpe", "--tokenizer"):
         parser.add_argument(flag, metavar="NAME", help="for --checkpoint, as in fairseq")
     common.add_seed(parser)
-
-
-def share(text: str) -> float:
-    if not 0 < float(text) <= 1:
-        raise argparse.ArgumentTypeError("give a number above 0 and at most 1")
-    return float(text)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from fairseq_pepe.cli import common, inputs
+from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.training.stages import DEFAULT_BACKBONE, LEARNING_RATES, Options
 from fairseq_pepe.training.train import add_users, train
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--minutes",
-        type=minutes,
+        type=ranges.positive(),
         metavar="N",
         help=f"time to take (default: {_MINUTES}, or {_MINUTES_TO_ADD} with --from)",
     )
@@ -41,12 +41,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a Hugging Face model or folder (default: %(default)s)",
     )
     common.add_seed(parser)
-
-
-def minutes(text: str) -> float:
-    if not 0 < float(text) < float("inf"):
-        raise argparse.ArgumentTypeError("give a number above 0")
-    return float(text)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from itertools import chain
 
-from fairseq_pepe.cli import common
+from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.users import did_you_mean, forget, is_in_network, known_users
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     show = add("show", _show, "ID")
     show.add_argument("--project", default="", metavar="ID", help="show this project's rules")
-    show.add_argument("--rules", type=common.count, default=30, metavar="N", help="default: 30")
+    show.add_argument("--rules", type=ranges.count, default=30, metavar="N", help="default: 30")
     export = add("export", _export, "ID")
     common.add_output(export)
     export.add_argument(
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("forget", _forget, "ID")
     add("block", _block, "ID", "RULE")
     add("unblock", _unblock, "ID", "RULE")
-    add("undo", _undo).add_argument("number", type=common.count, metavar="IMPORT")
+    add("undo", _undo).add_argument("number", type=ranges.count, metavar="IMPORT")
     add("share", _share)
 
 
