@@ -34,9 +34,10 @@ matches)
         --systems matches "$@"
     ;;
 prompted)
-    # The model is slow, so keep about 50 test rows, evenly spaced. The last column is the split.
+    # The model is slow, so keep about 50 test rows, evenly spaced among each user's.
+    # The first column is the user, and the last the split.
     awk -F '\t' 'NR == FNR { all += $NF == "test"; next }
-        $NF != "test" || int(++seen * 50 / all) > int((seen - 1) * 50 / all)' \
+        $NF != "test" || int(++seen[$1] * 50 / all) > int((seen[$1] - 1) * 50 / all)' \
         "$table" "$table" > "$work/sample.tsv"
     pepe experiment scripts/studies/alternatives.toml -o "$work" --set "table=$work/sample.tsv" "$@"
     ;;
