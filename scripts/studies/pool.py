@@ -17,7 +17,7 @@ COLUMNS = ("src", "mt", "pe", "split")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("table", type=Path)
 parser.add_argument("output", type=Path)
-parser.add_argument("--added", type=int, default=20_000)
+parser.add_argument("--added", type=int, default=100_000)
 arguments = parser.parse_args()
 
 rows = [row for row in read_rows([arguments.table], COLUMNS) if row.text("split") != "test"]
