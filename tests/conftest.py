@@ -1,4 +1,7 @@
-"""Tiny backbones built on the spot, and models trained on them once for the whole suite."""
+"""Tiny backbones built on the spot, and models trained on them once for the whole suite.
+
+Only the fixtures that need torch import it, so that a light test file starts at once.
+"""
 
 import json
 import os
@@ -6,13 +9,10 @@ import string
 from pathlib import Path
 
 import pytest
-import torch
-import transformers
 from hypothesis import HealthCheck, settings
 from support import SAMPLE, fairseq, pepe_process, read_table
 
-import fairseq_pepe.tasks  # noqa: F401
-from fairseq_pepe import PostEditor
+import fairseq_pepe
 from fairseq_pepe.cli.main import main
 from fairseq_pepe.corpus.backbone import describe_backbone
 from fairseq_pepe.corpus.inventory import Inventory
@@ -40,6 +40,9 @@ def sample_words():
 
 
 def build_backbone(folder, family):
+    import torch
+    import transformers
+
     torch.manual_seed(0)
     if family == "xlm-roberta":
         pieces = ["<s>", "<pad>", "</s>", "<unk>", "▁", *LETTERS, *MARKS]
@@ -73,11 +76,11 @@ def backbones(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", params=["bert", "xlm-roberta", *LEARNERS])
-def tokeniser(request, backbones):
+def tokeniser(request):
     if request.param in LEARNERS:
         reserved = ["<s> <skip> x</w> </w> <byte:41> <unk>"] * 50
         return learn_vocabulary(request.param, [*sample_words() * 2, LETTERS, *reserved], 2000)
-    return describe_backbone(backbones[request.param])[1]
+    return describe_backbone(request.getfixturevalue("backbones")[request.param])[1]
 
 
 @pytest.fixture(scope="session")
@@ -144,6 +147,6 @@ def pepe(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def learner(tmp_path):
     """A post-editor with an empty memory and no network, in the folder `tmp_path / "model"`."""
-    editor = PostEditor.load(tmp_path / "model", create=True)
+    editor = fairseq_pepe.PostEditor.load(tmp_path / "model", create=True)
     yield editor
     editor.close()

@@ -18,6 +18,7 @@ from docs_reader import READERS_FLAGS, Reader, is_listed
 from fairseq import options
 from support import ROOT, fairseq, run
 
+import fairseq_pepe.tasks  # noqa: F401
 from fairseq_pepe.cli.main import _COMMANDS, _parse
 
 FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")

@@ -186,6 +186,8 @@ def shipped(name, folder):
 def test_fairseq_accepts_every_shipped_systems_flags(tmp_path, name):
     from fairseq import options
 
+    import fairseq_pepe.tasks  # noqa: F401
+
     for flags in {
         tuple(run.model.settings["fairseq_train"][2:]) for run in shipped(name, tmp_path)
     }:
