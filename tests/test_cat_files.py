@@ -38,7 +38,7 @@ from fairseq_pepe.formats import source
 from fairseq_pepe.formats.documents import open_document
 from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.formats.options import FileOptions
-from fairseq_pepe.formats.uploads import Upload
+from fairseq_pepe.jobs.uploads import Upload
 from fairseq_pepe.training import data
 from fairseq_pepe.training.stages import Options
 

@@ -8,8 +8,8 @@ from serving import answer, mt_service
 from fairseq_pepe import PepeError
 from fairseq_pepe.engines import remote
 from fairseq_pepe.engines.choice import open_engine
-from fairseq_pepe.engines.languages import Language
 from fairseq_pepe.engines.remote import EngineError
+from fairseq_pepe.text.languages import Language
 
 KINDS = ["libretranslate", "deepl", "openai"]
 

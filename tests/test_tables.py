@@ -17,7 +17,7 @@ __all__ = ["taught"]
 from fairseq_pepe import PepeError
 from fairseq_pepe.formats import workbook
 from fairseq_pepe.formats.source import is_encoding
-from fairseq_pepe.formats.uploads import Upload
+from fairseq_pepe.jobs.uploads import Upload
 
 
 @pytest.mark.parametrize(

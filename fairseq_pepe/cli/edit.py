@@ -13,14 +13,14 @@ from tqdm import tqdm
 
 from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.cli.common import counted
-from fairseq_pepe.cli.jobs import Item, Job, plan
 from fairseq_pepe.editing.editor import PostEditor
 from fairseq_pepe.editing.explanations import explain
-from fairseq_pepe.editing.files import FileEditor
-from fairseq_pepe.editing.review import Review
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.editable import Answer, Merged, TableFile
 from fairseq_pepe.formats.options import CONFIRMED, DEFAULTS, LOCKED, NOT_MT
+from fairseq_pepe.jobs.files import FileEditor
+from fairseq_pepe.jobs.plan import Item, Job, plan
+from fairseq_pepe.jobs.review import Review
 
 logger = logging.getLogger(__name__)
 

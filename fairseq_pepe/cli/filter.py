@@ -7,7 +7,7 @@ from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.corpus.filters.pipeline import Pool, filter_tables
 from fairseq_pepe.corpus.filters.presets import PAPER_LEAST_ROWS, PRESETS
 from fairseq_pepe.corpus.filters.rules import Languages
-from fairseq_pepe.text.language_tags import language_tag
+from fairseq_pepe.text.languages import language_tag
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,10 +9,10 @@ from tqdm import tqdm
 
 from fairseq_pepe.cli import common, inputs
 from fairseq_pepe.cli.common import counted
-from fairseq_pepe.editing.corrections import corrections_of, read_post_edits
 from fairseq_pepe.editing.folder import require_writable
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED
 from fairseq_pepe.formats.rows import Row
+from fairseq_pepe.jobs.corrections import corrections_of, read_post_edits
 from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.drawing import draw_lessons
 from fairseq_pepe.text.segments import user_label

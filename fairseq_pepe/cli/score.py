@@ -8,10 +8,10 @@ from itertools import chain
 from pathlib import Path
 
 from fairseq_pepe.cli import common, inputs, metrics
-from fairseq_pepe.editing import replay
-from fairseq_pepe.editing.corrections import read_post_edits
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.table import Row
+from fairseq_pepe.jobs import replay
+from fairseq_pepe.jobs.corrections import read_post_edits
 from fairseq_pepe.metrics.scorecard import describe, scorecard
 from fairseq_pepe.metrics.scores import Scorer, Settings
 

@@ -101,9 +101,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _open(path: Path, codes: _Words, words: _Words, arguments: argparse.Namespace) -> "Model":
     from fairseq_pepe.engines.choice import open_engine
-    from fairseq_pepe.engines.languages import Language
     from fairseq_pepe.server.model import Model, Pair
     from fairseq_pepe.server.upstream import Upstream
+    from fairseq_pepe.text.languages import Language
 
     pair, upstream = Pair(*map(Language.parse, codes)) if codes else None, None
     if words and words != ["none"]:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from fairseq_pepe.engines import Engine
 from fairseq_pepe.engines.deepl import DeepLEngine
 from fairseq_pepe.engines.hugging_face import HuggingFaceEngine
-from fairseq_pepe.engines.languages import Language
 from fairseq_pepe.engines.libretranslate import LibreTranslateEngine
 from fairseq_pepe.engines.openai import OpenAIEngine
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.text.languages import Language
 
 
 def open_engine(words: Sequence[str], source: Language, target: Language, seconds: float) -> Engine:

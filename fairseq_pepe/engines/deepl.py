@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from fairseq_pepe.engines.languages import Language
 from fairseq_pepe.engines.parts import translate_in_parts
 from fairseq_pepe.engines.remote import Remote
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.text.languages import Language
 
 _REGIONS = {"en": ("GB", "US"), "pt": ("BR", "PT")}
 """The targets for which DeepL needs a region."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from fairseq_pepe.engines.languages import Language
 from fairseq_pepe.engines.parts import translate_in_parts
 from fairseq_pepe.engines.remote import EngineError, Remote
+from fairseq_pepe.text.languages import Language
 
 OWN_CODES = {"pb": "pt-BR", "zt": "zh-Hant", "zh": "zh-Hans"}
 """LibreTranslate's codes that mean more, or other, than they do elsewhere."""

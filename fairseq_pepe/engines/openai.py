@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from fairseq_pepe.engines.languages import Language
 from fairseq_pepe.engines.parts import translate_in_parts
 from fairseq_pepe.engines.remote import Remote
+from fairseq_pepe.text.languages import Language
 
 _CALLS_AT_ONCE = 4
 

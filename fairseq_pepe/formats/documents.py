@@ -9,7 +9,7 @@ from fairseq_pepe.formats.options import CONFIRMED, LOCKED, NOT_MT, UNCONFIRMED,
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.timing import match_cues
 from fairseq_pepe.formats.units import Document, Skipped, Unit
-from fairseq_pepe.text.language_tags import is_language
+from fairseq_pepe.text.languages import is_language
 
 _WHY = {
     CONFIRMED: "confirmed",

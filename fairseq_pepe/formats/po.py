@@ -9,7 +9,7 @@ from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.patches import Atom, Patch, Unfit, require_encodable, respell
 from fairseq_pepe.formats.source import BOM, NAME_THE_ENCODING, Source, is_encoding
 from fairseq_pepe.formats.units import Document, Unit
-from fairseq_pepe.text.language_tags import language_tag
+from fairseq_pepe.text.languages import language_tag
 
 _CHARSET = re.compile(rb'^(?:msgstr\s*)?\s*"[^\n]*?Content-Type:[^\n]*?charset=([\w.:-]+)', re.M)
 _LINE = re.compile(

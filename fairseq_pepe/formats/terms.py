@@ -9,7 +9,7 @@ from lxml import etree
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.table import Row, read_rows
-from fairseq_pepe.text.language_tags import language_tag
+from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import Term
 
 MAX_TERM = 200

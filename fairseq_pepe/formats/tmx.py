@@ -10,7 +10,7 @@ from fairseq_pepe.formats.inline import Codes
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.units import Document, Unit
 from fairseq_pepe.formats.xml_tree import Node
-from fairseq_pepe.text.language_tags import is_language, language_tag
+from fairseq_pepe.text.languages import is_language, language_tag
 
 _MACHINE = "MT!"
 """The author that CAT tools give to machine translation."""

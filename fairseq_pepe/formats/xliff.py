@@ -10,7 +10,7 @@ from fairseq_pepe.formats.patches import Patch, Unfit
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.units import Document, Unit
 from fairseq_pepe.formats.xml_tree import Node
-from fairseq_pepe.text.language_tags import language_tag
+from fairseq_pepe.text.languages import language_tag
 
 _MAX_SEGMENTS = 5000
 _CONFIRMED = ("translated", "reviewed", "signed-off", "final")

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory.store import text_key
-from fairseq_pepe.text.language_tags import is_language
+from fairseq_pepe.text.languages import languages_agree
 from fairseq_pepe.text.segments import Segment, Triplet
 
 
@@ -36,26 +35,17 @@ def find_match(db: sqlite3.Connection, segment: Segment) -> Match | None:
         (segment.user, key, key + b"\xff", segment.project),
     )
     every = (Match(pe, source[len(key) :].decode(), *rest) for source, pe, *rest in rows)
-    found = [match for match in every if _agree(match.language, segment.language)]
+    found = [match for match in every if languages_agree(match.language, segment.language)]
     if not found or segment.shares_source:
         return None
     latest = found[0]
     rivals = [match for match in found if match.project == latest.project]
-    if not segment.language and not all(_agree(m.language, latest.language) for m in rivals):
+    if not segment.language and not all(
+        languages_agree(m.language, latest.language) for m in rivals
+    ):
         return None
     variants = (match for match in rivals if match.batch and match.batch == latest.batch)
     return next((match for match in variants if match.pe.strip() == segment.mt.strip()), latest)
-
-
-def _agree(one: str, other: str) -> bool:
-    if not (one and other) or is_language(one, other):
-        return True
-    from fairseq_pepe.engines.languages import Language  # Babel is slow to import.
-
-    try:  # One may name the script and the other the region, as zh-Hans and zh-CN do.
-        return Language.parse(one).covers(Language.parse(other))
-    except PepeError:
-        return False
 
 
 def is_news(db: sqlite3.Connection, variants: Sequence[Triplet]) -> bool:

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from fairseq_pepe.editing import users
 from fairseq_pepe.editing.folder import ModelFolder
-from fairseq_pepe.engines.languages import Language
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server import metrics
 from fairseq_pepe.server.refusals import Refusal, log_failure, refusing
 from fairseq_pepe.server.schemas import Forgotten
 from fairseq_pepe.server.upstream import Upstream
 from fairseq_pepe.server.worker import Worker
-from fairseq_pepe.text.language_tags import language_tag
+from fairseq_pepe.text.languages import Language, language_tag
 from fairseq_pepe.text.segments import Segment
 
 logger = logging.getLogger(__name__)

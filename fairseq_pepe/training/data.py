@@ -7,9 +7,9 @@ from fairseq_pepe.corpus.augment import mirror_rows
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.prepare import write_splits
 from fairseq_pepe.corpus.splits import assign_splits, require_training_rows
-from fairseq_pepe.editing.corrections import corrections_of, read_post_edits
 from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.formats.table import Row
+from fairseq_pepe.jobs.corrections import corrections_of, read_post_edits
 from fairseq_pepe.memory.learning import Correction
 from fairseq_pepe.metrics.scores import is_slow_for_ter
 from fairseq_pepe.text.segments import DEFAULT_USER, Triplet, source_key, voice

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import TypeAdapter, ValidationError
 
 from fairseq_pepe.formats.options import CONFIRMED, NOT_MT, FileOptions
-from fairseq_pepe.formats.uploads import Upload
+from fairseq_pepe.jobs.uploads import Upload
 from fairseq_pepe.server import limits
 from fairseq_pepe.server.context import Asked
 from fairseq_pepe.server.refusals import Refusal, busy, invalid, refusing

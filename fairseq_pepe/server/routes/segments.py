@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from fastapi import APIRouter
 
-from fairseq_pepe.editing.alignment import require_aligned
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.editing.users import did_you_mean
+from fairseq_pepe.jobs.alignment import require_aligned
 from fairseq_pepe.memory import learning
 from fairseq_pepe.server.context import Asked, Context
 from fairseq_pepe.server.refusals import refusing
 from fairseq_pepe.server.schemas import Correction, Edited, Learned, OneOrMany, SegmentIn, listed
-from fairseq_pepe.text.language_tags import language_tag
+from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import DEFAULT_USER, Segment, Triplet
 
 router = APIRouter(prefix="/v1", tags=["Segments"])

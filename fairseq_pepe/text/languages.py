@@ -1,12 +1,40 @@
-"""Language codes as tools spell them: de, de-CH, de_CH, deu or ger."""
+"""Language codes as tools spell them: de, de-CH, de_CH, deu or ger.
+
+Babel is slow to import, so it is loaded only where the spelling does not settle the question.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
-from babel.core import Locale, get_global, parse_locale
-
 from fairseq_pepe.errors import PepeError
+
+
+def language_tag(code: str) -> str:
+    """The spelling in which a code is stored: de-ch for de_CH."""
+    return code.strip().lower().replace("_", "-")
+
+
+@lru_cache(1024)
+def is_language(one: str, other: str) -> bool:
+    """Take de for de-AT, ger for de and zh-Hans for zh-CN, either way, but not de-CH for de-AT."""
+    short, long = sorted((language_tag(one), language_tag(other)), key=len)
+    if f"{long}-".startswith(f"{short}-"):
+        return True
+    bases = [tag.partition("-")[0] for tag in (short, long)]
+    if bases[0] != bases[1] and max(map(len, bases)) < 3:
+        return False
+    try:
+        first, second = Language.parse(short), Language.parse(long)
+    except PepeError:
+        return False
+    return first.covers(second) or second.covers(first)
+
+
+def languages_agree(one: str, other: str) -> bool:
+    """The same, where a blank code agrees with any."""
+    return not (one and other) or is_language(one, other)
 
 
 @dataclass(frozen=True)
@@ -17,6 +45,8 @@ class Language:
 
     @classmethod
     def parse(cls, code: str) -> Self:
+        from babel.core import get_global, parse_locale
+
         with suppress(ValueError):
             base, region, script, *_ = parse_locale(code.strip().replace("-", "_"))
             if len(base) == 3:
@@ -30,6 +60,8 @@ class Language:
 
     @property
     def name(self) -> str:
+        from babel.core import Locale
+
         english = Locale("en")
         details = [english.scripts.get(self.script), english.territories.get(self.region)]
         detail = ", ".join(filter(None, details))
@@ -37,6 +69,8 @@ class Language:
 
     @property
     def usual_script(self) -> str | None:
+        from babel.core import get_global, parse_locale
+
         likely = get_global("likely_subtags")
         full = likely.get(f"{self.base}_{self.region}", likely[self.base])
         return self.script or parse_locale(full)[2]

@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 from fairseq_pepe import storage
-from fairseq_pepe.editing.alignment import require_aligned
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.units import Unit
+from fairseq_pepe.jobs.alignment import require_aligned
 from fairseq_pepe.memory import drafts
 from fairseq_pepe.memory.learning import Correction
 from fairseq_pepe.memory.store import Store

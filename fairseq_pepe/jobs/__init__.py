@@ -1,0 +1,1 @@
+"""Work on whole files, which the command line and the server share."""
