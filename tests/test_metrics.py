@@ -252,7 +252,11 @@ def test_score_gives_edits_changes_and_significance_by_user(pepe):
     card = json.loads(pepe("score", *flags, "--json").out)
     anna, bob = card["users"]["anna"], card["users"]["bob"]
     assert card["edits"]["mt"] == Edits(0, 24, 24, 0)._asdict() | {"words": 48}
-    assert card["segments"] == anna["segments"] == {"changed": 12, "improved": 12, "worsened": 0}
+    assert (
+        card["segments"]
+        == anna["segments"]
+        == {"changed": 12, "improved": 12, "worsened": 0, "clean": 12}
+    )
     assert anna["significance"]["ter"] == pytest.approx(
         {"difference": -100, "low": -100, "high": -100, "p": 2 / 1001}
     )

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from fairseq_pepe.metrics.effort import CLEAN_SIGNATURE, SAVED_SIGNATURE, effort, total
 from fairseq_pepe.metrics.formulas import TITLES
 from fairseq_pepe.metrics.scores import Scorer
 from fairseq_pepe.metrics.significance import Bootstrap, p_text
 from fairseq_pepe.metrics.statistics import CHANGES_SIGNATURE
 from fairseq_pepe.metrics.ter import EDITS_SIGNATURE, Edits
 from fairseq_pepe.text.segments import Triplet, source_key, user_label
+
+_SEGMENTS = ("changed", "improved", "worsened", "clean")
 
 
 def scorecard(
@@ -19,6 +22,7 @@ def scorecard(
     texts = {"mt": [row.mt for row in rows], "ape": edited}
     references = [row.pe for row in rows]
     measured = {name: scorer.measure(each, references) for name, each in texts.items() if each}
+    efforts = [effort(row.mt, ape, row.pe) for row, ape in zip(rows, edited or (), strict=False)]
 
     def part(numbers: Sequence[int]) -> dict[str, Any]:
         own = {name: statistics.take(numbers) for name, statistics in measured.items()}
@@ -28,7 +32,9 @@ def scorecard(
             found = bootstrap.compare(
                 [own["mt"]], [own["ape"]], [source_key(rows[n]) for n in numbers]
             )
-            card["segments"] = own["ape"].changes_from(own["mt"])
+            work = total(efforts[n] for n in numbers)
+            card["segments"] = own["ape"].changes_from(own["mt"]) | {"clean": work.clean}
+            card["saved"] = work.saved
             card["significance"] = {metric: asdict(each) for metric, each in found.items()}
         return card
 
@@ -37,7 +43,11 @@ def scorecard(
         by_user[row.user].append(number)
     overall = part(range(len(rows)))
     users = {u: overall if len(by_user) == 1 else part(by_user[u]) for u in sorted(by_user)}
-    return overall | {"users": users, "signatures": sign(scorer, bootstrap if edited else None)}
+    signatures = sign(scorer, bootstrap if edited else None)
+    if edited:
+        signatures["segments"] += f"|{CLEAN_SIGNATURE}"
+        signatures["saved"] = SAVED_SIGNATURE
+    return overall | {"users": users, "signatures": signatures}
 
 
 def sign(scorer: Scorer, bootstrap: Bootstrap | None) -> dict[str, str]:
@@ -55,14 +65,20 @@ def describe(card: dict[str, Any]) -> str:
     scores = [
         ["user", "rows", "text", *map(TITLES.__getitem__, metrics), "ins", "del", "sub", "shift"]
     ]
-    gains = [["user", "changed", "improved", "worsened", "ape - mt", "95% interval", "p"]]
+    gains = [["user", *_SEGMENTS, "saved", "ape - mt", "95% interval", "p"]]
     for name, part in parts:
         for system, edits in part["edits"].items():
             figures = [f"{part[system][m]:.{1 if m == 'exact' else 2}f}" for m in metrics]
             counts = [str(edits[kind]) for kind in Edits._fields]
             scores.append([name, str(part["rows"]), system, *figures, *counts])
-        lead = [name, *map(str, part.get("segments", {}).values())]
-        for metric, found in part.get("significance", {}).items():
+        if "ape" not in part:
+            continue
+        lead = [
+            name,
+            *(str(part["segments"][kind]) for kind in _SEGMENTS),
+            f"{part['saved']:z.1f}%",
+        ]
+        for metric, found in part["significance"].items():
             if metric != "exact":
                 difference = f"{TITLES[metric]} {found['difference']:+z7.2f}"
                 interval = "{low:+z.2f} to {high:+z.2f}".format(**found)
