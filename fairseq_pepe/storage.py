@@ -3,29 +3,65 @@
 import io
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from fairseq_pepe.errors import PepeError
 
+_STAGED = re.compile(r"(?P<partial>\.(?P<target>.+)\.[0-9a-f]{8}\.partial)(\.lock)?")
+
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """Yield a free path beside `target`, and remove whatever is left there afterwards."""
+    """Yield a free path beside `target`, and remove whatever is left there afterwards.
+
+    A lock beside it shows that it is in use. The system frees a killed process's lock, so the next
+    writer of `target` knows what it may clear away.
+    """
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
+    _clear_abandoned(target)
     path = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
-    try:
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):  # A disk with no locks can still be written.
+            stack.enter_context(_holding(path, seconds=10))
+        stack.callback(_remove, path)
         yield path
-    finally:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _holding(partial: Path, seconds: float) -> Iterator[None]:
+    """Raises an OSError if another writer keeps it for that long."""
+    from filelock import FileLock  # It is slow to import, and most runs write no file.
+
+    lock = Path(f"{partial}.lock")
+    with ExitStack() as after_release, FileLock(lock, seconds):
+        after_release.callback(_remove, lock)
+        yield
+
+
+def _clear_abandoned(target: Path) -> None:
+    with suppress(OSError):
+        names = (name for name in os.listdir(target.parent) if ".partial" in name)  # noqa: PTH208
+        for found in filter(None, map(_STAGED.fullmatch, names)):
+            if found["target"] == target.name:
+                partial = target.with_name(found["partial"])
+                with suppress(OSError, NotImplementedError), _holding(partial, seconds=0):
+                    _remove(partial)
+
+
+def _remove(path: Path) -> None:
+    """What cannot be removed now, the next writer tries again."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(OSError):
+            path.unlink()
 
 
 @contextmanager
@@ -95,7 +131,10 @@ def reading(folder: Path, what: str, remedy: str) -> Iterator[None]:
 
 
 def is_free(folder: Path) -> bool:
-    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    """Say whether it is absent, or holds nothing that was written to its end."""
+    if not folder.is_dir():
+        return not folder.exists()
+    return all(_STAGED.fullmatch(path.name) for path in folder.iterdir())
 
 
 def replace_folder(new: Path, target: Path) -> None:

@@ -147,3 +147,13 @@ def test_a_memory_of_format_1_opens_whole(pepe, job, monkeypatch, is_writable):
     pepe("learn", "model", save("a.tmx", tmx(pair(de="Hier"))), status=0 if is_writable else 2)
     with closing(PostEditor.load("model")) as editor:
         assert editor.edit(SRC, MT).text == ("Hier" if is_writable else PE)
+
+
+def test_in_place_is_refused_where_the_mt_cannot_be_recorded(pepe, job, monkeypatch):
+    before = snapshot()
+    monkeypatch.setattr(store.os, "access", lambda *_: False)
+    errors = pepe("edit", "model", "job", "--in-place", status=2).err
+    assert errors.count("its MT cannot be recorded") == len(FILES)
+    assert snapshot() == before
+    pepe("edit", "model", save("a.tsv", f"src\tmt\na\t{MT}\n"), "--in-place")
+    assert parse_table(load("a.tsv")) == [{"src": "a", "mt": MT, "ape": PE}]

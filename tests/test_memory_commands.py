@@ -96,6 +96,19 @@ def test_shifted_rows_are_refused_naming_the_first(pepe, tmp_path, command):
     assert_refused(pepe, tmp_path, command, "in.tsv, row 7", "1 below", "Line the columns up")
 
 
+def test_learn_can_skip_slipped_rows(pepe, tmp_path):
+    rows = [row for row in read_table(SAMPLE) if row["user"] == "anna"][:30:2]
+    good = [*rows[:5], *rows[10:]]
+    rows[5:9] = [row | {"pe": after["pe"]} for row, after in pairwise(rows[5:10])]
+    rows[9]["pe"] = "Übrig geblieben"
+    write_table(tmp_path / "in.tsv", rows)
+    assert_refused(pepe, tmp_path, ["learn", "model", "in.tsv"], "--skip-slipped")
+    errors = pepe("learn", "model", "in.tsv", "--skip-slipped").err
+    assert "Skipped 5 slipped rows, from in.tsv, row 7 on." in errors
+    stored = pepe("users", "model", "export", "anna").out.splitlines()[1:]
+    assert [line.split("\t")[-1] for line in stored] == [row["pe"] for row in good]
+
+
 def test_learn_refuses_a_folder_that_is_no_model(pepe, tmp_path):
     (tmp_path / "mine.txt").touch()
     assert_refused(pepe, tmp_path, ["learn", ".", SAMPLE], "not a model folder")

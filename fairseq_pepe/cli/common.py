@@ -12,6 +12,7 @@ from fairseq_pepe.cli import ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT
+from fairseq_pepe.text.wording import counted as counted
 
 
 def add_user(parser: argparse.ArgumentParser) -> None:
@@ -36,10 +37,6 @@ def open_memory(model: Path, *, create: bool = False) -> "closing[Store]":
     if create:
         require_writable(model)
     return closing(Store(ModelFolder.open(model, create=create, check_network=False).memory))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

@@ -19,7 +19,7 @@ from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.editable import Answer, Merged, TableFile
 from fairseq_pepe.formats.options import CONFIRMED, DEFAULTS, LOCKED, NOT_MT
 from fairseq_pepe.jobs.files import FileEditor
-from fairseq_pepe.jobs.plan import Item, Job, plan
+from fairseq_pepe.jobs.plan import Item, Job, Outputs, plan
 from fairseq_pepe.jobs.review import Review
 
 logger = logging.getLogger(__name__)
@@ -57,7 +57,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     run, files = _Run(arguments), inputs.open_inputs(arguments)
-    jobs = plan(arguments, files, run.fail)
+    outputs = Outputs(
+        output=arguments.output,
+        in_place=arguments.in_place,
+        check=arguments.check,
+        explain=arguments.explain,
+        review=arguments.review,
+    )
+    jobs = plan(outputs, files, run.fail)
     editor = PostEditor.load(
         arguments.model, network=not arguments.no_network, memory=not arguments.no_memory
     )
@@ -69,6 +76,7 @@ def run(arguments: argparse.Namespace) -> None:
             arguments.project,
             explain=bool(arguments.explain or review),
             record=not arguments.check,
+            in_place=arguments.in_place,
         )
         for job in jobs:
             try:

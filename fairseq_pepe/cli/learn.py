@@ -1,9 +1,7 @@
 """Store post-edits in the memory, for the next request on."""
 
 import argparse
-import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
 from tqdm import tqdm
 
@@ -11,13 +9,10 @@ from fairseq_pepe.cli import common, inputs
 from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.folder import require_writable
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED
-from fairseq_pepe.formats.rows import Row
-from fairseq_pepe.jobs.corrections import corrections_of, read_post_edits
+from fairseq_pepe.jobs.corrections import corrections_of, read_post_edits, usable_rows
 from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.drawing import draw_lessons
 from fairseq_pepe.text.segments import user_label
-
-logger = logging.getLogger(__name__)
 
 _MOST_NAMED = 5
 
@@ -27,14 +22,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_model(parser)
     inputs.add_inputs(parser, ("src", "mt", "pe", "ape"), (UNCONFIRMED, NOT_MT, NO_MT))
     common.add_project(parser)
+    parser.add_argument(
+        "--skip-slipped",
+        action="store_true",
+        help="leave out rows whose pe belongs to a neighbour's mt, and learn the rest",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     files = inputs.open_inputs(arguments)
     require_writable(arguments.model)
     rows = read_post_edits(files, arguments.model, arguments.user, takes_matches=True)
-    usable = _usable(rows, NO_MT in files.options.include)
-    corrections = corrections_of(usable, arguments.user, arguments.project)
+    usable = usable_rows(rows, NO_MT in files.options.include)
+    corrections = corrections_of(
+        usable,
+        arguments.user,
+        arguments.project,
+        skip_slipped=arguments.skip_slipped,
+        remedy="leave those rows out with --skip-slipped",
+    )
     with common.open_memory(arguments.model, create=True) as store:
         learned = learning.learn(
             store,
@@ -65,21 +71,3 @@ def run(arguments: argparse.Namespace) -> None:
             f"The files name their users: {', '.join(named)}{', ...' * (len(users) > len(named))}. "
             "To learn them all as one, give --user ID --ignore-names."
         )
-
-
-def _usable(rows: Iterable[Row], takes_blank_mt: bool) -> Iterator[Row]:
-    blank, tests = [], 0
-    for row in rows:
-        is_match = (takes_blank_mt or row.get("mt") is None) and row.text("src").strip()
-        if row.split() == "test":
-            tests += 1
-        elif row.text("pe").strip() and (row.text("mt").strip() or is_match):
-            yield row
-        else:
-            blank.append(row.place)
-    if blank:
-        logger.warning(
-            "Skipped rows with a blank mt or pe: %d, the first at %s.", len(blank), blank[0]
-        )
-    if tests:
-        logger.info("Skipped %s.", counted(tests, "test row"))

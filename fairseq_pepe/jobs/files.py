@@ -26,9 +26,20 @@ class Outcome(NamedTuple):
 
 class FileEditor:
     def __init__(
-        self, editor: PostEditor, user: str, project: str, *, explain: bool, record: bool
+        self,
+        editor: PostEditor,
+        user: str,
+        project: str,
+        *,
+        explain: bool,
+        record: bool,
+        in_place: bool = False,
     ) -> None:
-        """`user` and `project` fill in where a unit names none."""
+        """`user` and `project` fill in where a unit names none.
+
+        A file that is edited `in_place` loses its MT, so it is refused if that cannot be recorded.
+        """
+        self._in_place = in_place
         self._editor, self._store = editor, editor._memory.store
         self._user, self._project = user.strip(), project.strip()
         self._explain, self._record = explain, record
@@ -95,6 +106,11 @@ class FileEditor:
         try:
             drafts.record_drafts(self._store, found)
         except PepeError as error:
+            if self._in_place:
+                raise PepeError(
+                    f"{block[0].place}: the file is left as it is, since its MT cannot be recorded "
+                    f"and would be lost. Write a copy with -o. {error}"
+                ) from error
             self._record = False
             logger.warning(
                 "Warning: the MT was not recorded, so keep the input for pepe learn --mt, and do "

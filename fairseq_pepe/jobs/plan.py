@@ -1,6 +1,5 @@
 """Deciding where `pepe edit` writes each of its files."""
 
-import argparse
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,6 +11,19 @@ from fairseq_pepe.formats.editable import Editable, TableFile, open_editable
 from fairseq_pepe.formats.inputs import STANDARD_INPUT, Bundle, Inputs, require_files
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.units import Skipped
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    """What is to be written, and where."""
+
+    output: str | None = None
+    """As it was typed, since a final slash asks for a folder. None is standard output."""
+    in_place: bool = False
+    check: bool = False
+    """Only report, and write no file but the review."""
+    explain: bool = False
+    review: Path | None = None
 
 
 @dataclass
@@ -32,21 +44,19 @@ class Job:
     """The format of the table that they become, if they are not written back as they came."""
 
 
-def plan(
-    arguments: argparse.Namespace, inputs: Inputs, fail: Callable[[PepeError], None]
-) -> list[Job]:
+def plan(asked: Outputs, inputs: Inputs, fail: Callable[[PepeError], None]) -> list[Job]:
     """Check each file, and hand the error of a bad one to `fail`."""
-    output = Path(arguments.output) if arguments.output else None
+    output = Path(asked.output) if asked.output else None
     bundles, options = inputs.bundles("mt", without=output), inputs.options
-    targets = _own_targets(arguments, inputs, bundles)
-    _protect(arguments, bundles, targets or [output])
+    targets = _own_targets(asked, inputs, bundles)
+    _protect(asked, bundles, targets or [output])
     jobs = []
     for bundle, target in zip(bundles, targets or [output] * len(bundles), strict=True):
         try:
             if targets:
                 item = Item(_open(bundle, options, None, explain=False))
             else:
-                item = Item(_open(bundle, options, output, explain=arguments.explain))
+                item = Item(_open(bundle, options, output, explain=asked.explain))
             item.size = item.file.survey(item.skipped)
             jobs.append(Job([item], target))
         except PepeError as error:
@@ -102,16 +112,14 @@ def _open(bundle: Bundle, options: FileOptions, output: Path | None, *, explain:
     return open_editable(bundle.files, kind, options)
 
 
-def _own_targets(
-    arguments: argparse.Namespace, inputs: Inputs, bundles: list[Bundle]
-) -> list[Path | None] | None:
+def _own_targets(asked: Outputs, inputs: Inputs, bundles: list[Bundle]) -> list[Path | None] | None:
     """Return a path for each file, unless they all go to one output."""
     paths = inputs.paths or [inputs.beside["mt"]]
-    if arguments.check:
+    if asked.check:
         return [None] * len(bundles)
-    text = arguments.output or ""
+    text = asked.output or ""
     is_folder = text.endswith(("/", os.sep)) or (bool(text) and Path(text).is_dir())
-    if not (arguments.in_place or is_folder):
+    if not (asked.in_place or is_folder):
         found = {_kind(bundle, inputs.options) for bundle in bundles}
         is_many = any(path.is_dir() for path in paths)
         if not is_many and (len(bundles) == 1 or found == {"tsv"}):
@@ -131,7 +139,7 @@ def _own_targets(
         for path in paths
     ):
         raise PepeError("A pipe has no name to be written under. Give -o a file, or leave it out.")
-    if arguments.in_place:
+    if asked.in_place:
         return [Path(bundle.main.name) for bundle in bundles]
     return [Path(text) / bundle.relative for bundle in bundles]
 
@@ -143,25 +151,23 @@ def _kind(bundle: Bundle, options: FileOptions) -> str:
         return "tsv"  # It is reported when it is opened.
 
 
-def _protect(
-    arguments: argparse.Namespace, bundles: list[Bundle], targets: list[Path | None]
-) -> None:
+def _protect(asked: Outputs, bundles: list[Bundle], targets: list[Path | None]) -> None:
     """Refuse to write one file twice, or over an input unasked."""
     read = {_identity(Path(s.name)) for bundle in bundles for s in bundle.files.values()}
     found = [_kind(bundle, FileOptions()) for bundle in bundles if not bundle.others]
     # A table that -o itself names only gains a column, or rows.
     only_gains = {*found} == {"tsv"} or (len(found) == 1 and found[0] in kinds.TABLES)
     written = set()
-    for target in filter(None, [*targets, arguments.review]):
+    for target in filter(None, [*targets, asked.review]):
         identity = _identity(target)
         if identity in written:
             raise PepeError(f"{target}: two files would be written there. Name their folder once.")
         written.add(identity)
-        is_asked = arguments.in_place or (only_gains and target == Path(arguments.output or ""))
-        if identity in read and (target is arguments.review or not is_asked):
+        is_asked = asked.in_place or (only_gains and target == Path(asked.output or ""))
+        if identity in read and (target is asked.review or not is_asked):
             raise PepeError(f"{target}: it is an input. Write elsewhere, or ask with --in-place.")
     # In "--review *.xlf", the first file to edit becomes the page's name.
-    page = arguments.review
+    page = asked.review
     if (
         page
         and page.suffix.lower() not in (".html", ".htm")
