@@ -18,8 +18,8 @@ from typing import Any
 import psutil
 
 from fairseq_pepe import storage
-from fairseq_pepe.formats import tsv
 from fairseq_pepe.formats.table import read_rows
+from fairseq_pepe.formats.tables import tsv
 from fairseq_pepe.metrics.scores import ter_counts
 
 ROOT = Path(__file__).resolve().parents[1]

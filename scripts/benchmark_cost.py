@@ -19,8 +19,8 @@ import time
 from pathlib import Path
 
 from fairseq_pepe import PostEditor, storage
-from fairseq_pepe.formats import tsv
 from fairseq_pepe.formats.table import read_rows
+from fairseq_pepe.formats.tables import tsv
 
 PEPE = Path(sys.executable).with_name("pepe")
 ROWS_PER_USER, REQUESTS = 200, 500

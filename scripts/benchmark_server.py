@@ -23,8 +23,8 @@ from pathlib import Path
 
 from fairseq_pepe import PostEditor
 from fairseq_pepe.cli.common import open_memory
-from fairseq_pepe.formats import tsv
 from fairseq_pepe.formats.table import read_rows
+from fairseq_pepe.formats.tables import tsv
 from fairseq_pepe.memory.learning import Correction, learn
 from fairseq_pepe.text.segments import Triplet
 

@@ -35,9 +35,9 @@ from translate.storage.xliff import xlifffile
 from fairseq_pepe import PepeError
 from fairseq_pepe.cli.inputs import add_inputs, open_inputs
 from fairseq_pepe.formats import source
-from fairseq_pepe.formats.documents import open_document
 from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.formats.options import FileOptions
+from fairseq_pepe.formats.registry import BY_NAME
 from fairseq_pepe.jobs.uploads import Upload
 from fairseq_pepe.training import data
 from fairseq_pepe.training.stages import Options
@@ -445,7 +445,7 @@ def test_a_broken_file_is_refused_with_its_place(pepe, tmp_path, taught, name, c
 def test_a_file_past_the_size_limit_is_refused():
     content = tmx(pair(de=MT)).encode() + b" " * 2**20
     with pytest.raises(PepeError, match="limit of 1 MiB"):
-        open_document(source.Source("a.tmx", content, 2**20), "tmx", FileOptions())
+        BY_NAME["tmx"].open(source.Source("a.tmx", content, 2**20), FileOptions())
 
 
 @pytest.mark.skipif(not (SHARED / "formats").exists(), reason="PEPE_SHARED has no formats")

@@ -10,7 +10,7 @@ from file_samples import MT, PE, SRC, load, pair, po, save, srt, taught, tmx, un
 from support import assert_refused, parse_table
 
 from fairseq_pepe import PostEditor
-from fairseq_pepe.formats import inline
+from fairseq_pepe.formats.documents import inline
 from fairseq_pepe.jobs import files
 from fairseq_pepe.memory import store
 

@@ -15,8 +15,8 @@ from support import assert_refused, parse_table
 __all__ = ["taught"]
 
 from fairseq_pepe import PepeError
-from fairseq_pepe.formats import workbook
 from fairseq_pepe.formats.source import is_encoding
+from fairseq_pepe.formats.tables import workbook
 from fairseq_pepe.jobs.uploads import Upload
 
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from fairseq_pepe.cli import common, inputs
-from fairseq_pepe.formats import tsv
+from fairseq_pepe.formats.tables import tsv
 from fairseq_pepe.formats.terms import read_terms
 from fairseq_pepe.memory import glossary
 

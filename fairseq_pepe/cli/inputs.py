@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fairseq_pepe.cli import common
-from fairseq_pepe.formats import kinds
-from fairseq_pepe.formats.headers import MEANINGS
+from fairseq_pepe.formats import registry
 from fairseq_pepe.formats.inputs import FLAGS, Inputs
 from fairseq_pepe.formats.options import NOT_MT, UNCONFIRMED, FileOptions
 from fairseq_pepe.formats.source import is_encoding
+from fairseq_pepe.formats.tables.headers import MEANINGS
 
 
 def add_inputs(
@@ -56,7 +56,9 @@ def add_inputs(
 
 def add_table_flags(parser: argparse.ArgumentParser, columns: Sequence[str]) -> None:
     group = parser.add_argument_group("reading")
-    group.add_argument("--format", choices=kinds.FORMATS, help="if a file's name does not tell")
+    group.add_argument(
+        "--format", choices=list(registry.BY_NAME), help="if a file's name does not tell"
+    )
     group.add_argument(
         "--encoding", type=_encoding, metavar="NAME", help="of files that declare none: not UTF-8"
     )

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import kinds
+from fairseq_pepe.formats import registry
+from fairseq_pepe.formats.options import DEFAULTS
 from fairseq_pepe.formats.source import BOM, Source
 from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.metrics.scores import BLEU_TOKENISERS
@@ -52,7 +53,7 @@ def vector_corpus(arguments: argparse.Namespace) -> list[str]:
     if (path := arguments.train_vectors) is None:
         return []
     source = Source.at(path)
-    if kinds.kind_of(source, None, kinds.LINES) == kinds.LINES:
+    if registry.format_of(source, DEFAULTS, registry.LINES) is registry.LINES:
         lines = [line.removeprefix(BOM) for line in source.lines(None, remedy="Save it as UTF-8.")]
     else:
         lines = [row.text("pe") for row in read_rows([path], ("pe",)) if row.split() != "test"]

@@ -15,7 +15,7 @@ from fairseq_pepe.experiments.rating.key import KEY_FILE, Key
 from fairseq_pepe.experiments.rating.sheets import read_answers
 from fairseq_pepe.experiments.rating.verdicts import judge
 from fairseq_pepe.experiments.results import read_studies
-from fairseq_pepe.formats import kinds
+from fairseq_pepe.formats import registry
 
 logger = logging.getLogger(__name__)
 
@@ -119,7 +119,7 @@ def _sheets_at(path: Path) -> list[Path]:
         return [path]
     found = []
     for file in sorted(path.glob("[!.~]*")):  # Office programs leave such files behind.
-        if kinds.SUFFIXES.get(file.suffix.lower()) in kinds.TABLES:
+        if isinstance(registry.by_ending(file), registry.TableFormat):
             found.append(file)
         else:
             remedy = (

@@ -6,7 +6,7 @@ from pathlib import Path
 from fairseq_pepe.cli import common
 from fairseq_pepe.corpus.restore import restore_rows
 from fairseq_pepe.formats import table
-from fairseq_pepe.formats.columns import Columns
+from fairseq_pepe.formats.tables.columns import Columns
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

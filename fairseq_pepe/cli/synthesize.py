@@ -16,10 +16,10 @@ from fairseq_pepe.engines import Engine
 from fairseq_pepe.engines.fairseq_checkpoint import FairseqEngine
 from fairseq_pepe.engines.hugging_face import HuggingFaceEngine
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats.columns import Columns
 from fairseq_pepe.formats.parallel import read_segments
 from fairseq_pepe.formats.rows import Row, column_name
 from fairseq_pepe.formats.table import write_rows
+from fairseq_pepe.formats.tables.columns import Columns
 
 _SETTINGS = (
     *("engine", "checkpoint", "noise", "source_language", "target_language"),

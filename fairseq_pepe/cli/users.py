@@ -9,7 +9,7 @@ from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.users import did_you_mean, forget, is_in_network, known_users
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import kinds, table
+from fairseq_pepe.formats import registry, table
 from fairseq_pepe.memory import learning, matches, people, rulebook, scopes
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.segments import user_label, voice_owner
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export = add("export", _export, "ID")
     common.add_output(export)
     export.add_argument(
-        "--format", choices=kinds.TABLES, help="default: by the ending of OUT, or else tsv"
+        "--format", choices=list(registry.TABLES), help="default: by the ending of OUT, or else tsv"
     )
     add("forget", _forget, "ID")
     add("block", _block, "ID", "RULE")

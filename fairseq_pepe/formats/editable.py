@@ -6,12 +6,13 @@ from itertools import chain
 from typing import IO, Protocol
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import delimited, documents, json_lines, kinds, parallel, table, tsv
-from fairseq_pepe.formats.columns import Columns
+from fairseq_pepe.formats import parallel, selection, table
 from fairseq_pepe.formats.options import FileOptions
-from fairseq_pepe.formats.patches import Patch, Unfit, write_patched
-from fairseq_pepe.formats.rows import Heading, Row, positions
+from fairseq_pepe.formats.patches import Patch, Unfit
+from fairseq_pepe.formats.registry import LINES, DocumentFormat, Format
+from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.source import Source
+from fairseq_pepe.formats.tables.columns import Columns
 from fairseq_pepe.formats.units import Document, Skipped, Unit
 
 Answer = tuple[Unit, Mapping[str, str]]
@@ -30,18 +31,18 @@ class Editable(Protocol):
         """Write the file as the answers come, which is in the order of `units`."""
 
 
-def open_editable(files: Mapping[str, Source], kind: str, options: FileOptions) -> Editable:
+def open_editable(files: Mapping[str, Source], format: Format, options: FileOptions) -> Editable:
     """`files` has the one to edit as "mt", and those that go with it."""
-    if kind in kinds.TABLES:
+    if format.is_table:
         return TableFile(files["mt"], options)
-    return DocumentFile(files, kind, options)
+    return DocumentFile(files, format, options)
 
 
 class DocumentFile:
     """A file in which the edited text takes the place of the MT."""
 
-    def __init__(self, files: Mapping[str, Source], kind: str, options: FileOptions) -> None:
-        self._files, self._kind, self._options = files, kind, options
+    def __init__(self, files: Mapping[str, Source], format: Format, options: FileOptions) -> None:
+        self._files, self._format, self._options = files, format, options
         self.name, self._is_idle = files["mt"].name, False
 
     def survey(self, skipped: Skipped) -> int:
@@ -54,21 +55,20 @@ class DocumentFile:
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
         changed = ((unit, cells["ape"]) for unit, cells in answers if cells["ape"] != unit.text)
-        patches = (_patch(unit, text) for unit, text in changed)
-        write_patched(self._files["mt"], self._open().codec, patches, output)
+        self._open().write(((unit, _patch(unit, text)) for unit, text in changed), output)
 
     def _open(self) -> Document:
-        if self._kind == kinds.LINES:
+        if not isinstance(self._format, DocumentFormat):
             return parallel.read_document(self._files, self._options.encoding)
-        return documents.open_document(self._files["mt"], self._kind, self._options)
+        return self._format.open(self._files["mt"], self._options)
 
     def _chosen(self, skipped: Skipped) -> Iterator[Unit]:
         units: Iterable[Unit] = self._open().units
-        if self._kind == kinds.LINES:
+        if not isinstance(self._format, DocumentFormat):
             return iter(units)
         if "src" in self._files:
-            units = documents.with_sources(units, self._files["src"], self._options)
-        return documents.to_edit(units, self._options, skipped)
+            units = selection.with_sources(units, self._format, self._files["src"], self._options)
+        return selection.to_edit(units, self._options, skipped)
 
 
 class TableFile:
@@ -84,9 +84,9 @@ class TableFile:
         self._widths: dict[str, int] = defaultdict(int)
 
     @property
-    def kind(self) -> str:
+    def format(self) -> Format:
         is_one = isinstance(self._files, Source)
-        return table.table_kind(self._source, self._options) if is_one else kinds.LINES
+        return table.table_format(self._source, self._options) if is_one else LINES
 
     @property
     def is_utf_8(self) -> bool:
@@ -117,39 +117,11 @@ class TableFile:
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
         assert isinstance(self._files, Source)
-        kind = table.spelling(self._source, self._options)
-        if kind == "jsonl":
-            keys = ((_row(unit).number, _by_key(_row(unit), cells)) for unit, cells in answers)
-            json_lines.rewrite(self._source, self._options, keys, output)
-        elif kind in ("csv", "tsv"):
-            changes = ((number, cells) for _, number, cells in self._changes(answers))
-            (delimited if kind == "csv" else tsv).rewrite(
-                self._source, self._options, changes, output
-            )
-        else:
-            from fairseq_pepe.formats import workbook  # openpyxl is slow to import.
-
-            sheets: dict[str, dict[int, dict[int, str]]] = defaultdict(dict)
-            like = {}
-            for row, number, cells in self._changes(answers):
-                sheets[_heading(row).sheet][number] = cells
-                like[_heading(row).sheet] = positions(tuple(row.header))["mt"]
-            workbook.rewrite(self._source, sheets, like, output)
-
-    def _changes(self, answers: Iterable[Answer]) -> Iterator[tuple[Row, int, dict[int, str]]]:
-        """Yield each row's new cells by position, and before a sheet's first, its header's."""
-        sheet = None
-        places: dict[str, int] = {}
-        for unit, cells in answers:
-            row = _row(unit)
-            if (heading := _heading(row)).sheet != sheet:
-                sheet, known = heading.sheet, positions(tuple(row.header))
-                absent = [column for column in cells if column not in known]
-                new = dict(enumerate(absent, start=self._widths[sheet]))
-                places = known | {column: position for position, column in new.items()}
-                if new:
-                    yield row, heading.number, new
-            yield row, row.number, {places[column]: text for column, text in cells.items()}
+        source, options = self._source, self._options
+        changes = ((_row(unit), cells) for unit, cells in answers)
+        table.table_format(source, options).read(source, options).rewrite(
+            changes, self._widths, output
+        )
 
 
 class Merged:
@@ -168,7 +140,7 @@ class Merged:
         table.write_table(output, self._kind, columns.header, lines)
 
 
-def _patch(unit: Unit, text: str) -> Patch:
+def _patch(unit: Unit, text: str) -> Sequence[Patch]:
     assert unit.patch
     try:
         return unit.patch(text)
@@ -179,13 +151,3 @@ def _patch(unit: Unit, text: str) -> Patch:
 def _row(unit: Unit) -> Row:
     assert unit.row
     return unit.row
-
-
-def _heading(row: Row) -> Heading:
-    assert row.heading
-    return row.heading
-
-
-def _by_key(row: Row, cells: Mapping[str, str]) -> dict[str, str]:
-    keys = {name: _heading(row).cells[n] for name, n in positions(tuple(row.header)).items()}
-    return {keys.get(column, column): text for column, text in cells.items()}

@@ -11,22 +11,18 @@ from functools import cached_property
 from pathlib import Path
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import documents, kinds, parallel, post_edits, table
-from fairseq_pepe.formats.headers import MEANINGS
+from fairseq_pepe.formats import parallel, post_edits, registry, selection, table
 from fairseq_pepe.formats.options import DEFAULTS, NO_MT, FileOptions
+from fairseq_pepe.formats.registry import LINES, TSV, DocumentFormat, Format, Pairing
 from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.source import Source
+from fairseq_pepe.formats.tables.headers import MEANINGS
 from fairseq_pepe.formats.units import Skipped
 
 logger = logging.getLogger(__name__)
 
 STANDARD_INPUT = Path("-")
 FLAGS = {"src": "--src", "mt": "--mt", "pe": "--pe", "ape": "--ape", "user": "--users"}
-_GOES_WITH = {
-    **dict.fromkeys(kinds.TABLES, ()),
-    **dict.fromkeys(kinds.BILINGUAL, ("mt", "ape")),
-    **dict.fromkeys(kinds.SUBTITLES, ("src", "mt", "ape")),
-}
 
 
 @dataclass(frozen=True)
@@ -41,18 +37,19 @@ class Bundle:
     others: Mapping[str, Source] = field(default_factory=dict)
     is_positional: bool = True
 
-    def kind(self, options: FileOptions) -> str:
+    def format(self, options: FileOptions, *, by_content: bool = True) -> Format:
         is_alone = self.is_positional and not self.others
-        kind = kinds.kind_of(self.main, options.format, "tsv" if is_alone else kinds.LINES)
-        if kind in kinds.TABLES and not self.is_positional:
-            kind = kinds.LINES
+        find = registry.format_of if by_content else registry.named_format
+        format = find(self.main, options, TSV if is_alone else LINES)
+        if format.is_table and not self.is_positional:
+            format = LINES
         for role in self.others:
-            if role not in _GOES_WITH.get(kind, FLAGS):
+            if role not in format.goes_with:
                 raise PepeError(
                     f"{self.main.name}: {FLAGS[role]} does not go with this kind of file, which "
                     "has its own columns. Leave it out."
                 )
-        return kind
+        return format
 
     @property
     def files(self) -> dict[str, Source]:
@@ -82,8 +79,7 @@ class Inputs:
     def has_documents(self) -> bool:
         """Whether any of the post-edits are in a CAT or subtitle file."""
         return any(
-            bundle.kind(self.options) not in (*kinds.TABLES, kinds.LINES)
-            for bundle in self.bundles("pe")
+            isinstance(bundle.format(self.options), DocumentFormat) for bundle in self.bundles("pe")
         )
 
     def bundles(self, role: str, *, without: Path | None = None) -> list[Bundle]:
@@ -147,27 +143,31 @@ class Inputs:
         recorded: post_edits.Recorded | None,
         takes_matches: bool,
     ) -> Iterable[Row]:
-        options, kind = self.options, bundle.kind(self.options)
-        if takes_matches and NO_MT in options.include and kind not in kinds.BILINGUAL:
+        options, format = self.options, bundle.format(self.options)
+        is_by_id = isinstance(format, DocumentFormat) and format.pairing is Pairing.BY_ID
+        if takes_matches and NO_MT in options.include and not is_by_id:
             required = [column for column in required if column != "mt"]
-        if kind in kinds.TABLES:
+        if format.is_table:
             return table.read_table(bundle.main, required, options, skipped)
-        if kind == kinds.LINES:
+        if not isinstance(format, DocumentFormat):
             require_files(bundle, required)
             return parallel.read_parallel(bundle.files, options.encoding)
-        units = documents.open_document(bundle.main, kind, options).units
+        units = format.open(bundle.main, options).units
         if bundle.role == "mt":
             if "src" in bundle.others:
-                units = iter(documents.with_sources(units, bundle.others["src"], options))
+                units = iter(selection.with_sources(units, format, bundle.others["src"], options))
             return (
                 Row(unit.place, ("user", "src", "mt"), (unit.user, unit.src, unit.text))
-                for unit in documents.to_edit(units, options, skipped)
+                for unit in selection.to_edit(units, options, skipped)
             )
-        if kind in kinds.SUBTITLES:
+        if not is_by_id:
             require_files(bundle, ["mt" if "mt" in required else "src"])
-            return post_edits.subtitle_rows(units, bundle.others, options, skipped, recorded)
+            return post_edits.subtitle_rows(
+                units, format, bundle.others, options, skipped, recorded
+            )
         return post_edits.bilingual_rows(
             units,
+            format,
             bundle.others,
             options,
             skipped,
@@ -212,7 +212,7 @@ def _files(path: Path, without: Path | None) -> list[tuple[Path, Path]]:
     found = [
         (file, file.relative_to(path))
         for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in kinds.SUFFIXES
+        if registry.by_ending(file)
         and not file.is_dir()
         # Office keeps a lock file beside each open one.
         and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)

@@ -7,7 +7,7 @@ from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.patches import Patch, Unfit, require_encodable
 from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.source import BOM, Source
-from fairseq_pepe.formats.units import Document, Unit
+from fairseq_pepe.formats.units import Document, Unit, text_document
 
 
 def read_parallel(files: Mapping[str, Source], encoding: str | None = None) -> Iterator[Row]:
@@ -47,15 +47,16 @@ def read_document(files: Mapping[str, Source], encoding: str | None) -> Document
                 src=segment.src,
                 text=segment.mt,
                 user=segment.user,
+                block=number,
                 patch=partial(_patch, start, segment.mt, codec),
             )
             offset += len(line.encode())
 
-    return Document(codec, units())
+    return text_document(source, codec, units())
 
 
-def _patch(start: int, old: str, codec: str, text: str) -> Patch:
+def _patch(start: int, old: str, codec: str, text: str) -> list[Patch]:
     if "\n" in text or text.count("\r") > old.count("\r"):
         raise Unfit("it adds a line break")
     require_encodable(text, codec)
-    return Patch(start, start + len(old.encode()), text)
+    return [Patch(start, start + len(old.encode()), text)]

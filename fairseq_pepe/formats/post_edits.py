@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 
-from fairseq_pepe.formats import kinds, subtitles
-from fairseq_pepe.formats.documents import at_times, choose, open_other, read_cues
+from fairseq_pepe.formats.documents import subtitles
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED, FileOptions
+from fairseq_pepe.formats.registry import DocumentFormat
 from fairseq_pepe.formats.rows import Row
+from fairseq_pepe.formats.selection import at_times, choose, open_other
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.timing import match_cues
 from fairseq_pepe.formats.units import Skipped, Unit
@@ -21,6 +22,7 @@ _Earlier = tuple[str, str | None, bool | None]
 
 def bilingual_rows(
     units: Iterable[Unit],
+    format: DocumentFormat,
     others: Mapping[str, Source],
     options: FileOptions,
     skipped: Skipped,
@@ -30,7 +32,7 @@ def bilingual_rows(
     takes_matches: bool,
 ) -> Iterator[Row]:
     """Yield the confirmed units, each with its MT: from the file before, its own, or the record."""
-    earlier = {role: _by_id(source, options) for role, source in others.items()}
+    earlier = {role: _by_id(open_other(source, options, format)) for role, source in others.items()}
 
     def find(role: str, unit: Unit) -> _Earlier | None:
         known = earlier.get(role, {})
@@ -66,6 +68,7 @@ def bilingual_rows(
 
 def subtitle_rows(
     cues: Iterable[Unit],
+    format: DocumentFormat,
     others: Mapping[str, Source],
     options: FileOptions,
     skipped: Skipped,
@@ -74,8 +77,9 @@ def subtitle_rows(
     """Yield a row for each stretch of time that the edited file shares with the MT, or source."""
     edited = [cue for cue in cues if cue.text]
     role = "mt" if "mt" in others else "src"
-    drafts = read_cues(others[role], options)
-    beside = {r: at_times(drafts, source, options) for r, source in others.items() if r != role}
+    files = {r: list(open_other(source, options, format)) for r, source in others.items()}
+    drafts = files.pop(role)
+    beside = {r: at_times(drafts, theirs) for r, theirs in files.items()}
     matched = set()
     for ours, theirs in match_cues(drafts, edited):
         first, last = edited[theirs[0]], edited[theirs[-1]]
@@ -102,12 +106,11 @@ def subtitle_rows(
             skipped.add(cue.place, f"with no cue like them at that time in {others[role].name}")
 
 
-def _by_id(source: Source, options: FileOptions) -> dict[str, _Earlier | None]:
+def _by_id(others: Iterable[Unit]) -> dict[str, _Earlier | None]:
     """An id that two different translations share matches nothing."""
     found: dict[str, _Earlier | None] = {}
     units = [
-        (unit.key, unit.id, unit.is_confirmed, (unit.text, unit.mt, unit.is_mt))
-        for unit in open_other(source, options, kinds.BILINGUAL)
+        (unit.key, unit.id, unit.is_confirmed, (unit.text, unit.mt, unit.is_mt)) for unit in others
     ]
     # Where a file marks its drafts, what was confirmed already is somebody's earlier work.
     has_drafts = not all(is_confirmed for _, _, is_confirmed, _ in units)

@@ -1,12 +1,14 @@
 """A segment in its place in a file, and a count of those that were skipped."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain, groupby
+from typing import IO, NamedTuple
 
-from fairseq_pepe.formats.patches import Patch, Unfit
+from fairseq_pepe.formats.patches import Patch, Unfit, write_patched
 from fairseq_pepe.formats.rows import Row, too_long
+from fairseq_pepe.formats.source import Source
 from fairseq_pepe.text.segments import MAX_CHARACTERS
 
 
@@ -38,8 +40,12 @@ class Unit:
     """What the plural forms of one message share."""
     times: tuple[int, int] = (0, 0)
     """A subtitle's, in milliseconds."""
-    patch: Callable[[str], Patch] | None = None
+    patch: Callable[[str], Sequence[Patch]] | None = None
     """Puts another text in its place, or raises Unfit."""
+    part: str = ""
+    """The member of a zip that holds it."""
+    block: int = 0
+    """Where its element, entry or line is. The patches of one block's units may interleave."""
     row: Row | None = None
 
     def __post_init__(self) -> None:
@@ -67,9 +73,26 @@ class Unit:
         return None
 
 
+Change = tuple[Unit, Sequence[Patch]]
+
+
 class Document(NamedTuple):
-    codec: str
+    """What a document's reader gives."""
+
     units: Iterator[Unit]
+    write: Callable[[Iterable[Change], IO[bytes]], None]
+    """Copies the file, with changes that come in the order of the units."""
+
+
+def text_document(source: Source, codec: str, units: Iterator[Unit]) -> Document:
+    """Make the document of a file that is one text."""
+
+    def write(changes: Iterable[Change], output: IO[bytes]) -> None:
+        blocks = groupby(changes, key=lambda change: change[0].block)
+        patches = (sorted({p for _, patches in block for p in patches}) for _, block in blocks)
+        write_patched(source, codec, chain.from_iterable(patches), output)
+
+    return Document(units, write)
 
 
 class Skipped:

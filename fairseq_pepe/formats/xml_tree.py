@@ -188,6 +188,11 @@ def root_name(source: Source) -> str:
     return names[0] if names else ""
 
 
+def require_root(source: Source, name: str, remedy: str = "Export it as XLIFF or TMX.") -> None:
+    if (root := root_name(source)) not in (name, ""):
+        raise PepeError(f"{source.name}: its root is <{root[:40]}>. {remedy}")
+
+
 def refuse_entities(name: str, file: IO[bytes]) -> None:
     """Check a file that another parser will read. Entities are declared before any element."""
     parser, tags = _parser(name, None), []

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import kinds, table
+from fairseq_pepe.formats import table
 from fairseq_pepe.formats.editable import Editable, TableFile, open_editable
 from fairseq_pepe.formats.inputs import STANDARD_INPUT, Bundle, Inputs, require_files
 from fairseq_pepe.formats.options import FileOptions
+from fairseq_pepe.formats.registry import LINES, TSV, Format, TableFormat, by_ending
 from fairseq_pepe.formats.units import Skipped
 
 
@@ -73,43 +74,44 @@ def plan(asked: Outputs, inputs: Inputs, fail: Callable[[PepeError], None]) -> l
         )
     items = [job.items[0] for job in jobs]
     stays_tsv = all(_is_tsv_like(item.file, output) for item in items)
-    return [Job(items, output, "tsv" if stays_tsv else table.output_kind(output))]
+    return [Job(items, output, TSV.name if stays_tsv else table.output_kind(output))]
 
 
 def _is_tsv_like(file: Editable, output: Path | None) -> bool:
     """Say whether it is tab-separated and ends as the output does, be that in .csv."""
     is_alike = output is not None and output.suffix.lower() == Path(file.name).suffix.lower()
-    return is_alike and isinstance(file, TableFile) and file.kind == "tsv"
+    return is_alike and isinstance(file, TableFile) and file.format is TSV
 
 
 def _keeps_its_form(file: TableFile, output: Path | None) -> bool:
     """UTF-8 TSV becomes plain TSV, unless it replaces itself. A workbook is not printed."""
+    format = file.format
+    as_text = format if isinstance(format, TableFormat) and format.is_text else TSV
     if output is None:
-        return file.kind in ("csv", "jsonl")
-    wanted = kinds.SUFFIXES.get(output.suffix.lower(), "tsv" if file.kind == "xlsx" else file.kind)
-    if wanted not in (*kinds.TABLES, kinds.LINES):
+        return as_text is not TSV
+    wanted = by_ending(output) or as_text
+    if not wanted.is_table:
         raise PepeError(
-            f"{output}: a table cannot become {wanted.upper()}. End it in .tsv or .csv."
+            f"{output}: a table cannot become {wanted.name.upper()}. End it in .tsv or .csv."
         )
     if _identity(output) == _identity(Path(file.name)):
         return True
     if _is_tsv_like(file, output):
         return not file.is_utf_8
-    return wanted == file.kind and wanted not in ("tsv", kinds.LINES)
+    return wanted is format and wanted is not TSV
 
 
 def _open(bundle: Bundle, options: FileOptions, output: Path | None, *, explain: bool) -> Editable:
-    kind = bundle.kind(options)
-    wanted = kinds.SUFFIXES.get(output.suffix.lower()) if output else None
-    if kind in kinds.BILINGUAL and bundle.others:
+    format, wanted = bundle.format(options), by_ending(output)
+    if format.has_source and bundle.others:
         raise PepeError(f"{bundle.main.name}: it has its own source. Leave out the other files.")
-    if kind == kinds.LINES:
+    if format is LINES:
         require_files(bundle, ["src"])
-        if explain or wanted in kinds.TABLES:
+        if explain or isinstance(wanted, TableFormat):
             return TableFile(bundle.files, options)
-    if kind not in kinds.TABLES and wanted not in (None, kind):
+    if not format.is_table and wanted not in (None, format, by_ending(bundle.main.name)):
         raise PepeError(f"{output}: {bundle.main.name} keeps its format. Give -o the same ending.")
-    return open_editable(bundle.files, kind, options)
+    return open_editable(bundle.files, format, options)
 
 
 def _own_targets(asked: Outputs, inputs: Inputs, bundles: list[Bundle]) -> list[Path | None] | None:
@@ -120,17 +122,15 @@ def _own_targets(asked: Outputs, inputs: Inputs, bundles: list[Bundle]) -> list[
     text = asked.output or ""
     is_folder = text.endswith(("/", os.sep)) or (bool(text) and Path(text).is_dir())
     if not (asked.in_place or is_folder):
-        found = {_kind(bundle, inputs.options) for bundle in bundles}
+        found = {_format(bundle, inputs.options) for bundle in bundles}
         is_many = any(path.is_dir() for path in paths)
-        if not is_many and (len(bundles) == 1 or found == {"tsv"}):
+        if not is_many and (len(bundles) == 1 or found == {TSV}):
             return None
         ending = Path(text).suffix.lower()
-        is_table = (
-            kinds.SUFFIXES.get(ending, "tsv" if ending and not is_many else "") in kinds.TABLES
-        )
-        if found <= {*kinds.TABLES} and (is_table or not text):
+        is_table = wanted.is_table if (wanted := by_ending(text)) else ending and not is_many
+        if all(format.is_table for format in found) and (is_table or not text):
             return None
-        if not text or Path(text).is_file() or ending in kinds.SUFFIXES:
+        if not text or Path(text).is_file() or wanted:
             raise PepeError(
                 "These files cannot share one output. Give -o a folder, or --in-place or --check."
             )
@@ -144,19 +144,19 @@ def _own_targets(asked: Outputs, inputs: Inputs, bundles: list[Bundle]) -> list[
     return [Path(text) / bundle.relative for bundle in bundles]
 
 
-def _kind(bundle: Bundle, options: FileOptions) -> str:
+def _format(bundle: Bundle, options: FileOptions) -> Format:
     try:
-        return bundle.kind(options)
+        return bundle.format(options, by_content=False)
     except PepeError:
-        return "tsv"  # It is reported when it is opened.
+        return TSV  # It is reported when it is opened.
 
 
 def _protect(asked: Outputs, bundles: list[Bundle], targets: list[Path | None]) -> None:
     """Refuse to write one file twice, or over an input unasked."""
     read = {_identity(Path(s.name)) for bundle in bundles for s in bundle.files.values()}
-    found = [_kind(bundle, FileOptions()) for bundle in bundles if not bundle.others]
+    found = [_format(bundle, FileOptions()) for bundle in bundles if not bundle.others]
     # A table that -o itself names only gains a column, or rows.
-    only_gains = {*found} == {"tsv"} or (len(found) == 1 and found[0] in kinds.TABLES)
+    only_gains = {*found} == {TSV} or (len(found) == 1 and found[0].is_table)
     written = set()
     for target in filter(None, [*targets, asked.review]):
         identity = _identity(target)

@@ -4,7 +4,7 @@ import io
 from collections.abc import Sequence
 from itertools import islice
 
-from fairseq_pepe.formats import kinds
+from fairseq_pepe.formats import registry
 from fairseq_pepe.formats.editable import open_editable
 from fairseq_pepe.formats.options import DEFAULTS, FileOptions
 from fairseq_pepe.formats.source import Source
@@ -23,7 +23,7 @@ class Upload:
         Reading stops at the first unit past `most_units`, and the caller must then refuse the file.
         """
         source, skipped = Source(name, data, _MOST_BYTES), Skipped()
-        self._file = open_editable({"mt": source}, kinds.kind_of(source, options.format), options)
+        self._file = open_editable({"mt": source}, registry.format_of(source, options), options)
         self.units = list(islice(self._file.units(), most_units + 1))
         """The segments that `pepe edit` would edit."""
         if len(self.units) <= most_units:

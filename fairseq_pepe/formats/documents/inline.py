@@ -33,7 +33,7 @@ class Codes:
     def read(self, node: Node) -> str:
         return "".join(text for text, _ in self._atoms(node)) if node.children else node.text
 
-    def patch(self, target: Node, text: str) -> Patch:
+    def patch(self, target: Node, text: str) -> list[Patch]:
         atoms = self._atoms(target)
         ours, theirs = _codes(atoms), _codes(self._atoms(self._source))
         spellings = theirs | ours
@@ -61,7 +61,7 @@ class Codes:
             content = respell(self._escaped(old), new, spell)
         if not xml_tree.is_well_formed(content):
             raise Unfit(_BROKEN if marks else "it writes a character that XML cannot hold")
-        return Patch(*target.inner, content)
+        return [Patch(*target.inner, content)]
 
     def _escaped(self, atoms: list[Atom]) -> Iterator[Atom]:
         """Do without CDATA and a bare ">", next to which an edit can spell a stray "]]>"."""

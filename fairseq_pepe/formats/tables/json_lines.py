@@ -2,18 +2,35 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import IO, Any
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import headers
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import write_records
-from fairseq_pepe.formats.rows import Heading, Row, column_name
+from fairseq_pepe.formats.rows import Heading, Row, column_name, positions
 from fairseq_pepe.formats.source import BOM, Source
+from fairseq_pepe.formats.tables import headers
+from fairseq_pepe.formats.tables.sheets import (
+    Changes,
+    Table,
+    Widths,
+)
+from fairseq_pepe.formats.units import Skipped
 
 
-def read(source: Source, required: Sequence[str], options: FileOptions) -> Iterator[Row]:
+def read(source: Source, options: FileOptions) -> Table:
+    return Table(partial(_rows, source, options), partial(_rewrite, source, options))
+
+
+def write(header: Sequence[str], lines: Iterable[Sequence[str]], output: IO[bytes]) -> None:
+    for number, line in enumerate(lines, start=1):
+        output.write(_format_line(f"Row {number}", header, line).encode())
+
+
+def _rows(
+    source: Source, options: FileOptions, required: Sequence[str], _: Skipped
+) -> Iterator[Row]:
     place = source.name
 
     @lru_cache(maxsize=64)
@@ -27,20 +44,25 @@ def read(source: Source, required: Sequence[str], options: FileOptions) -> Itera
             header, heading = name(tuple(record))
             cells = [_cell(place, *pair) for pair in zip(header, record.values(), strict=True)]
             yield Row(place, header, cells, heading, number)
+    if place == source.name:
+        raise PepeError(f"{place}: there are no rows. Add some.")
 
 
-def rewrite(
-    source: Source,
-    options: FileOptions,
-    changes: Iterable[tuple[int, Mapping[str, str]]],
-    output: IO[bytes],
+def _rewrite(
+    source: Source, options: FileOptions, changes: Changes, _: Widths, output: IO[bytes]
 ) -> None:
-    """Copy the file, and in the numbered lines set the given keys."""
+    keys = ((row.number, _by_key(row, cells)) for row, cells in changes)
     records = ((n, line, f"{source.name}, line {n}") for n, line in _lines(source, options))
-    write_records(source, source.codec(options.encoding), records, changes, _with_keys, output)
+    write_records(source, source.codec(options.encoding), records, keys, _with_keys, output)
 
 
-def format_line(place: str, keys: Sequence[str], cells: Sequence[str]) -> str:
+def _by_key(row: Row, cells: Mapping[str, str]) -> dict[str, str]:
+    assert row.heading
+    keys = {name: row.heading.cells[n] for name, n in positions(tuple(row.header)).items()}
+    return {keys.get(column, column): text for column, text in cells.items()}
+
+
+def _format_line(place: str, keys: Sequence[str], cells: Sequence[str]) -> str:
     record = dict.fromkeys(keys, "")
     for key, cell in zip(keys, cells, strict=True):
         if cell and record[key]:

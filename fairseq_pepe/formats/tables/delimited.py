@@ -3,20 +3,39 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import IO, NamedTuple
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import headers
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import with_cells, write_records
+from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.source import BOM, Source
+from fairseq_pepe.formats.tables import headers
+from fairseq_pepe.formats.tables.sheets import (
+    Changes,
+    Table,
+    Widths,
+    below_header,
+    by_position,
+)
+from fairseq_pepe.formats.units import Skipped
 
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _CELL = rf'(?:{_QUOTED}|[^"\t]*+)'
 _SAVED_ROW = re.compile(rf"{_CELL}(?:\t{_CELL})*+\s*")
+_RAGGED = "Put a cell that holds the separator in quotes, or add the missing cell."
+
+
+def read(source: Source, options: FileOptions) -> Table:
+    return Table(partial(_rows, source, options), partial(_rewrite, source, options))
+
+
+def write(header: Sequence[str], lines: Iterable[Sequence[str]], output: IO[bytes]) -> None:
+    output.write(BOM.encode())  # Excel takes a file without one for a local encoding.
+    output.writelines(_format_line(line).encode() for line in chain([header], lines))
 
 
 class Dialect(NamedTuple):
@@ -62,24 +81,24 @@ def looks_quoted(cell: str) -> bool:
     return cell.startswith('"') and '""' in cell[1:-1] and bool(re.fullmatch(_QUOTED, cell))
 
 
-def read_lines(source: Source, options: FileOptions) -> Iterator[headers.Line]:
+def _rows(
+    source: Source, options: FileOptions, required: Sequence[str], _: Skipped
+) -> Iterator[Row]:
     records = _records(source, options, find_dialect(source, options))
-    return ((number, cells) for number, _, cells in records if "".join(cells).strip())
+    lines = ((number, cells) for number, _, cells in records if "".join(cells).strip())
+    return below_header(source.name, "", lines, required, options, _RAGGED)
 
 
-def rewrite(
-    source: Source,
-    options: FileOptions,
-    changes: Iterable[tuple[int, Mapping[int, str]]],
-    output: IO[bytes],
+def _rewrite(
+    source: Source, options: FileOptions, changes: Changes, widths: Widths, output: IO[bytes]
 ) -> None:
-    """Copy the file, and in the numbered rows set the cells at the given positions."""
+    cells = ((number, new) for _, number, new in by_position(changes, widths))
     dialect, codec = find_dialect(source, options), source.codec(options.encoding)
-    apply = partial(with_cells, join=partial(format_line, separator=dialect.separator))
-    write_records(source, codec, _records(source, options, dialect), changes, apply, output)
+    apply = partial(with_cells, join=partial(_format_line, separator=dialect.separator))
+    write_records(source, codec, _records(source, options, dialect), cells, apply, output)
 
 
-def format_line(cells: Sequence[str], separator: str = ",") -> str:
+def _format_line(cells: Sequence[str], separator: str = ",") -> str:
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerow(cells)
     return text.getvalue()

@@ -1,14 +1,15 @@
-"""Opening CAT and subtitle files, and choosing their segments."""
+"""Choosing the segments of a document, and finding them in the files that go with it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import kinds, po, subtitles, tmx, xliff, xml_tree
+from fairseq_pepe.formats.documents import subtitles
 from fairseq_pepe.formats.options import CONFIRMED, LOCKED, NOT_MT, UNCONFIRMED, FileOptions
+from fairseq_pepe.formats.registry import FORMATS, DocumentFormat, format_of
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.timing import match_cues
-from fairseq_pepe.formats.units import Document, Skipped, Unit
+from fairseq_pepe.formats.units import Skipped, Unit
 from fairseq_pepe.text.languages import is_language
 
 _WHY = {
@@ -17,20 +18,6 @@ _WHY = {
     LOCKED: "locked",
     NOT_MT: "typed, changed by hand or from a translation memory",
 }
-
-
-def open_document(source: Source, kind: str, options: FileOptions) -> Document:
-    source.check_size()
-    if kind in kinds.SUBTITLES:
-        return subtitles.read(source, kind, options)
-    if kind == "po":
-        return po.read(source, options.encoding)
-    root = xml_tree.root_name(source)
-    if root not in ("xliff", "tmx", ""):
-        raise PepeError(f"{source.name}: its root is <{root[:40]}>. Export it as XLIFF or TMX.")
-    if (root or kind) == "tmx":
-        return tmx.read(source, options.languages and options.languages[0])
-    return xliff.read(source)
 
 
 def to_edit(units: Iterable[Unit], options: FileOptions, skipped: Skipped) -> Iterator[Unit]:
@@ -45,10 +32,12 @@ def to_edit(units: Iterable[Unit], options: FileOptions, skipped: Skipped) -> It
     return choose(units, kinds_of, options, skipped)
 
 
-def with_sources(cues: Iterable[Unit], source: Source, options: FileOptions) -> list[Unit]:
+def with_sources(
+    cues: Iterable[Unit], format: DocumentFormat, source: Source, options: FileOptions
+) -> list[Unit]:
     """Give each cue the source text of its time."""
     cues = list(cues)
-    found = at_times(cues, source, options)
+    found = at_times(cues, list(open_other(source, options, format)))
     uses = Counter(position for texts in found for position in texts)
     for cue, texts in zip(cues, found, strict=True):
         cue.src = subtitles.join_lines(list(texts.values()))
@@ -90,23 +79,25 @@ def choose(
             yield unit
 
 
-def open_other(source: Source, options: FileOptions, expected: tuple[str, ...]) -> Iterator[Unit]:
-    kind = kinds.kind_of(source, options.format)
-    if kind not in expected:
+def open_other(source: Source, options: FileOptions, like: DocumentFormat) -> Iterator[Unit]:
+    """Read the translated units of a file that goes with one of the format `like`."""
+    fitting = [
+        other
+        for other in FORMATS
+        if isinstance(other, DocumentFormat)
+        and (other.pairing, other.has_source) == (like.pairing, like.has_source)
+    ]
+    format = format_of(source, options)
+    if not isinstance(format, DocumentFormat) or format not in fitting:
         raise PepeError(
             f"{source.name}: not the same kind of file as the one it goes with. "
-            f"Give {' or '.join(map(str.upper, expected))}."
+            f"Give {' or '.join(other.name.upper() for other in fitting)}."
         )
-    return (unit for unit in open_document(source, kind, options).units if unit.text.strip())
+    return (unit for unit in format.open(source, options).units if unit.text.strip())
 
 
-def read_cues(source: Source, options: FileOptions) -> list[Unit]:
-    return list(open_other(source, options, kinds.SUBTITLES))
-
-
-def at_times(cues: list[Unit], source: Source, options: FileOptions) -> list[dict[int, str]]:
+def at_times(cues: list[Unit], others: list[Unit]) -> list[dict[int, str]]:
     """For each cue, give the positions and texts of another file's cues at its time."""
-    others = read_cues(source, options)
     found: list[dict[int, str]] = [{} for _ in cues]
     for ours, theirs in match_cues(cues, others):
         texts = {n: others[n].text for n in theirs}

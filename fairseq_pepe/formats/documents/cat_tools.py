@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from fairseq_pepe.formats import xml_tree
-from fairseq_pepe.formats.inline import Codes
+from fairseq_pepe.formats.documents.inline import Codes
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.units import Unit
 from fairseq_pepe.formats.xml_tree import Node

@@ -5,10 +5,11 @@ from functools import partial
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import xml_tree
-from fairseq_pepe.formats.cat_tools import MT_ORIGINS, TRADOS_CONFIRMED
-from fairseq_pepe.formats.inline import Codes
+from fairseq_pepe.formats.documents.cat_tools import MT_ORIGINS, TRADOS_CONFIRMED
+from fairseq_pepe.formats.documents.inline import Codes
+from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.source import Source
-from fairseq_pepe.formats.units import Document, Unit
+from fairseq_pepe.formats.units import Document, Unit, text_document
 from fairseq_pepe.formats.xml_tree import Node
 from fairseq_pepe.text.languages import is_language, language_tag
 
@@ -16,9 +17,16 @@ _MACHINE = "MT!"
 """The author that CAT tools give to machine translation."""
 
 
-def read(source: Source, source_language: str | None) -> Document:
+def is_one(source: Source, _: FileOptions) -> bool:
+    return xml_tree.root_name(source) == "tmx"
+
+
+def read(source: Source, options: FileOptions) -> Document:
+    xml_tree.require_root(source, "tmx")
     codec = xml_tree.declared_codec(source)
-    return Document(codec, _units(source, codec, source_language))
+    return text_document(
+        source, codec, _units(source, codec, options.languages and options.languages[0])
+    )
 
 
 def _units(source: Source, codec: str, main: str | None) -> Iterator[Unit]:
@@ -53,6 +61,7 @@ def _units(source: Source, codec: str, main: str | None) -> Iterator[Unit]:
                     is_mt=is_raw or None,
                     is_bilingual=True,
                     is_match=True,
+                    block=node.start,
                     patch=partial(codes.patch, target),
                 )
 

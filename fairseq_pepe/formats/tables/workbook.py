@@ -1,33 +1,70 @@
-"""XLSX. Cells are written into a sheet's own XML, so that all else stays as it was."""
+"""XLSX. Cells are written into a sheet's own XML, so that all else stays as it was.
+
+openpyxl is slow to import, so each function imports what it needs of it.
+"""
 
 import io
 import re
-import shutil
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import IO, Any
 from xml.sax.saxutils import escape
 
-import openpyxl
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ERROR_CODES
-from openpyxl.utils import column_index_from_string, get_column_letter
-from openpyxl.utils.escape import unescape
-
 from fairseq_pepe.errors import PepeError, first_line
-from fairseq_pepe.formats import xml_tree
-from fairseq_pepe.formats.headers import MEANINGS, Line
+from fairseq_pepe.formats import archives, xml_tree
+from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch, write_patched
-from fairseq_pepe.formats.rows import Row, column_name
+from fairseq_pepe.formats.rows import Row, column_name, positions
 from fairseq_pepe.formats.source import Source
+from fairseq_pepe.formats.tables.headers import MEANINGS, Line
+from fairseq_pepe.formats.tables.sheets import (
+    Changes,
+    NoHeader,
+    Table,
+    Widths,
+    below_header,
+    by_position,
+)
+from fairseq_pepe.formats.units import Skipped
 
-_MAX_CELL, _MAX_ROWS = 32_767, 1_048_576
+_MAX_CELL, _MAX_ROWS, _MAX_COLUMNS = 32_767, 1_048_576, 16_384
 _UNWRITABLE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)")
 
 
-def read_sheets(source: Source, chosen: str | None) -> Iterator[tuple[str, Iterator[Line]]]:
+class _Error(str):
+    """A formula's #N/A or the like, which is nobody's text."""
+
+
+def read(source: Source, options: FileOptions) -> Table:
+    return Table(partial(_rows, source, options), partial(_rewrite, source))
+
+
+def _rows(
+    source: Source, options: FileOptions, required: Sequence[str], skipped: Skipped
+) -> Iterator[Row]:
+    """Read each sheet that has the columns."""
+    faults, is_read = [], False
+    for sheet, lines in _sheets(source, options.sheet):
+        try:
+            name = f"{source.name}, sheet {sheet}"
+            rows = below_header(name, sheet, lines, required, options, None)
+            yield from map(_without_errors, rows)
+            is_read = True
+        except NoHeader as fault:
+            faults.append(fault)
+    if faults and not is_read:
+        raise max(faults, key=lambda fault: fault.likeness)
+    for other in faults:
+        skipped.add(other.place, "of the sheets, for want of the columns")
+
+
+def _sheets(source: Source, chosen: str | None) -> Iterator[tuple[str, Iterator[Line]]]:
     """Yield the name and lines of the chosen sheet, or else of each visible one."""
     with _opened(source) as book:
         names = [sheet.title for sheet in book.worksheets]
@@ -40,44 +77,41 @@ def read_sheets(source: Source, chosen: str | None) -> Iterator[tuple[str, Itera
                 yield sheet.title, _lines(source, sheet)
 
 
-def without_errors(row: Row) -> Row:
-    """A formula's #N/A is nobody's text."""
+def _without_errors(row: Row) -> Row:
     row.cells = [
-        "" if cell in ERROR_CODES and column_name(name) in MEANINGS else cell
+        "" if isinstance(cell, _Error) and column_name(name) in MEANINGS else cell
         for name, cell in zip(row.header, row.cells, strict=True)
     ]
     return row
 
 
-def rewrite(
-    source: Source,
-    changes: Mapping[str, Mapping[int, Mapping[int, str]]],
-    like: Mapping[str, int],
-    output: IO[bytes],
-) -> None:
-    """Set cells by sheet, row and position. New ones take the style of the column at `like`."""
+def _rewrite(source: Source, changes: Changes, widths: Widths, output: IO[bytes]) -> None:
+    """New cells take the style of the row's mt."""
+    cells: dict[str, dict[int, dict[int, str]]] = defaultdict(dict)
+    like = {}
+    for row, number, new in by_position(changes, widths):
+        assert row.heading
+        cells[row.heading.sheet][number] = new
+        like[row.heading.sheet] = positions(tuple(row.header))["mt"]
+
+    def write_sheet(title: str, content: Source, file: IO[bytes]) -> None:
+        part = replace(content, name=f"{source.name}, sheet {title}")
+        patches = _patches(part, cells[title], like[title])
+        write_patched(part, xml_tree.declared_codec(part), patches, file)
+
     with _opened(source) as book:
-        sheets = {book[title]._worksheet_path: title for title in changes}
-    packed = io.BytesIO()
-    with source.open() as file, zipfile.ZipFile(file) as old, zipfile.ZipFile(packed, "w") as new:
-        for member in old.infolist():
-            entry = zipfile.ZipInfo(member.filename, member.date_time)
-            entry.compress_type = zipfile.ZIP_DEFLATED
-            with old.open(member) as before, new.open(entry, "w") as after:
-                if (title := sheets.get(member.filename)) is None:
-                    shutil.copyfileobj(before, after)
-                    continue
-                part = Source(f"{source.name}, sheet {title}", before.read())
-                patches = _patches(part, changes[title], like[title])
-                write_patched(part, xml_tree.declared_codec(part), patches, after)
-    output.write(packed.getvalue())
+        writers = {book[title]._worksheet_path: partial(write_sheet, title) for title in cells}
+    archives.rewrite(source, writers, output)
 
 
-def write_new(lines: Iterable[Sequence[str]], output: IO[bytes]) -> None:
+def write(header: Sequence[str], lines: Iterable[Sequence[str]], output: IO[bytes]) -> None:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
     with closing(sheet):
-        for number, texts in enumerate(lines, start=1):
+        for number, texts in enumerate(chain([header], lines), start=1):
             if number > _MAX_ROWS:
                 raise PepeError(f"Row {number}: a workbook holds {_MAX_ROWS:,} rows. Write .csv.")
             cells = [WriteOnlyCell(sheet, _storable(f"Row {number}", text)) for text in texts]
@@ -91,6 +125,8 @@ def write_new(lines: Iterable[Sequence[str]], output: IO[bytes]) -> None:
 
 @contextmanager
 def _opened(source: Source) -> Iterator[Any]:
+    import openpyxl
+
     with source.open() as file:
         with _reporting(source.name):
             archive = zipfile.ZipFile(file)
@@ -118,23 +154,37 @@ def _reporting(place: str) -> Iterator[None]:
 
 
 def _lines(source: Source, sheet: Any) -> Iterator[Line]:
-    sheet.reset_dimensions()  # Some programs state them wrongly.
-    with _reporting(f"{source.name}, sheet {sheet.title}"):
-        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+    # The public iter_rows pads each row up to its last styled cell, which may be the 16,384th.
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    book = sheet.parent
+    with _reporting(f"{source.name}, sheet {sheet.title}"), sheet._get_source() as part:
+        parser = WorkSheetParser(
+            part,
+            sheet._shared_strings,
+            data_only=True,
+            epoch=book.epoch,
+            date_formats=book._date_formats,
+            timedelta_formats=book._timedelta_formats,
+        )
+        for number, cells in parser.parse():
             if number > _MAX_ROWS:
                 raise ValueError(f"it has more than {_MAX_ROWS:,} rows")
-            cells = ["" if value is None else _unescaped(str(value)) for value in values]
-            while cells and not cells[-1]:
-                cells.pop()
-            if "".join(cells).strip():
-                yield number, cells
+            texts = {c["column"] - 1: _text(c) for c in cells if c["value"] not in (None, "")}
+            if "".join(texts.values()).strip():
+                yield number, [texts.get(position, "") for position in range(max(texts) + 1)]
 
 
-def _unescaped(text: str) -> str:
-    """Some programs spell an emoji as its two surrogates."""
-    return (
-        unescape(text).encode("utf-16", "surrogatepass").decode("utf-16") if "_x" in text else text
-    )
+def _text(cell: Mapping[str, Any]) -> str:
+    text = str(cell["value"])
+    if cell["data_type"] == "e":
+        return _Error(text)
+    if "_x" not in text:
+        return text
+    from openpyxl.utils.escape import unescape
+
+    # Some programs spell an emoji as its two surrogates.
+    return unescape(text).encode("utf-16", "surrogatepass").decode("utf-16")
 
 
 def _patches(part: Source, rows: Mapping[int, Mapping[int, str]], like: int) -> Iterator[Patch]:
@@ -142,7 +192,7 @@ def _patches(part: Source, rows: Mapping[int, Mapping[int, str]], like: int) -> 
     for row, _ in xml_tree.read_elements(part, {"dimension", "row"}):
         if row.name == "dimension":
             if (corner := re.search(r":([A-Z]+)\d", row.tag)) and _position(corner[1]) < width:
-                widened = row.tag.replace(f":{corner[1]}", f":{get_column_letter(width)}")
+                widened = row.tag.replace(f":{corner[1]}", f":{_letters(width - 1)}")
                 yield Patch(row.start, row.inner[0], widened)
             continue
         number = int(row.get("r") or number + 1)
@@ -160,15 +210,17 @@ def _cell_patches(
         cells[position] = cell
     prefix = row.tag[1 : row.tag.index("row")]
     for position, text in sorted(texts.items()):
+        if position >= _MAX_COLUMNS:
+            raise PepeError(f"{place}: the sheet has no free column. Clear column XFD.")
         if position in cells and cells[position].find("f"):
             raise PepeError(
                 f"{place}: the edit would replace the formula in column "
-                f"{get_column_letter(position + 1)}. Give that column a header of its own."
+                f"{_letters(position)}. Give that column a header of its own."
             )
         model = cells.get(position) or cells.get(like)
         style = f' s="{int(model.get("s"))}"' if model and model.get("s").isdecimal() else ""
         new = (
-            f'<{prefix}c r="{get_column_letter(position + 1)}{number}"{style} t="inlineStr">'
+            f'<{prefix}c r="{_letters(position)}{number}"{style} t="inlineStr">'
             f'<{prefix}is><{prefix}t xml:space="preserve">{escape(_storable(place, text))}'
             f"</{prefix}t></{prefix}is></{prefix}c>"
         )
@@ -180,7 +232,15 @@ def _cell_patches(
 
 
 def _position(reference: str) -> int:
+    from openpyxl.utils import column_index_from_string
+
     return column_index_from_string(reference.rstrip("0123456789")) - 1
+
+
+def _letters(position: int) -> str:
+    from openpyxl.utils import get_column_letter
+
+    return get_column_letter(position + 1)
 
 
 def _storable(place: str, text: str) -> str:

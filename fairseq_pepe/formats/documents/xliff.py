@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import cat_tools, xml_tree
-from fairseq_pepe.formats.inline import Codes, without_codes
+from fairseq_pepe.formats import xml_tree
+from fairseq_pepe.formats.documents import cat_tools
+from fairseq_pepe.formats.documents.inline import Codes, without_codes
+from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch, Unfit
 from fairseq_pepe.formats.source import Source
-from fairseq_pepe.formats.units import Document, Unit
+from fairseq_pepe.formats.units import Document, Unit, text_document
 from fairseq_pepe.formats.xml_tree import Node
 from fairseq_pepe.text.languages import language_tag
 
@@ -18,9 +20,14 @@ _MT = ("mt-suggestion", "leveraged-mt")
 _MATCHED = ("exact-match", "fuzzy-match", "id-match", "leveraged-", "tm-suggestion")
 
 
-def read(source: Source) -> Document:
+def is_one(source: Source, _: FileOptions) -> bool:
+    return xml_tree.root_name(source) == "xliff"
+
+
+def read(source: Source, _: FileOptions) -> Document:
+    xml_tree.require_root(source, "xliff")
     codec = xml_tree.declared_codec(source)
-    return Document(codec, _units(source, codec))
+    return text_document(source, codec, _units(source, codec))
 
 
 def _units(source: Source, codec: str) -> Iterator[Unit]:
@@ -51,6 +58,7 @@ def _units(source: Source, codec: str) -> Iterator[Unit]:
                 text=text,
                 languages=languages,
                 is_bilingual=True,
+                block=node.start,
                 is_locked=facts.get("translate") == "no",
             )
             if target:
@@ -127,7 +135,7 @@ def _add_match(unit: Unit, text: str, *, is_mt: bool) -> None:
         unit.is_mt = is_mt
 
 
-def _patch(codes: Codes, target: Node, old: str, width: str, text: str) -> Patch:
+def _patch(codes: Codes, target: Node, old: str, width: str, text: str) -> list[Patch]:
     if width.isdecimal() and len(without_codes(text)) > max(int(width), len(without_codes(old))):
         raise Unfit(f"it passes the unit's limit of {width} characters")
     return codes.patch(target, text)

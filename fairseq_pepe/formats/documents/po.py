@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Atom, Patch, Unfit, require_encodable, respell
 from fairseq_pepe.formats.source import BOM, NAME_THE_ENCODING, Source, is_encoding
-from fairseq_pepe.formats.units import Document, Unit
+from fairseq_pepe.formats.units import Document, Unit, text_document
 from fairseq_pepe.text.languages import language_tag
 
 _CHARSET = re.compile(rb'^(?:msgstr\s*)?\s*"[^\n]*?Content-Type:[^\n]*?charset=([\w.:-]+)', re.M)
@@ -50,7 +51,8 @@ class _Entry:
         return [keyword for keyword in self.strings if keyword.startswith("msgstr")]
 
 
-def read(source: Source, encoding: str | None) -> Document:
+def read(source: Source, options: FileOptions) -> Document:
+    encoding = options.encoding
     declared = _CHARSET.search(source.head(1 << 18))
     name, remedy = declared[1].decode() if declared else "CHARSET", NAME_THE_ENCODING
     if name != "CHARSET":  # The template's placeholder
@@ -58,7 +60,7 @@ def read(source: Source, encoding: str | None) -> Document:
             raise PepeError(f'{source.name}: its charset "{name}" is unknown. Correct the header.')
         encoding, remedy = name, "Save it in the charset that its header names, or correct that."
     codec = source.codec(encoding)
-    return Document(codec, _units(source, codec, remedy))
+    return text_document(source, codec, _units(source, codec, remedy))
 
 
 def _units(source: Source, codec: str, remedy: str) -> Iterator[Unit]:
@@ -83,6 +85,7 @@ def _units(source: Source, codec: str, remedy: str) -> Iterator[Unit]:
                 text=entry.text(form),
                 user=user,
                 is_bilingual=True,
+                block=entry.line,
                 scope=language,
                 languages=("", language),
                 is_confirmed=not entry.is_fuzzy,
@@ -153,7 +156,7 @@ def _atoms(raw: str, codec: str) -> list[Atom]:
     return atoms
 
 
-def _patch(entry: _Entry, form: str, codec: str, text: str) -> Patch:
+def _patch(entry: _Entry, form: str, codec: str, text: str) -> list[Patch]:
     string = entry.strings[form]
     require_encodable(text, codec)
     if any((text[end] == "\n") != (string.text[end] == "\n") for end in (0, -1) if text):
@@ -161,4 +164,4 @@ def _patch(entry: _Entry, form: str, codec: str, text: str) -> Patch:
     if "\0" in text:
         raise Unfit("it writes a character that PO cannot hold")
     spelled = respell(string.atoms, text, lambda added, _: added.translate(_ESCAPES))
-    return Patch(string.start, string.end, spelled)
+    return [Patch(string.start, string.end, spelled)]

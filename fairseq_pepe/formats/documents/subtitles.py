@@ -12,7 +12,7 @@ from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch, Unfit, require_encodable
 from fairseq_pepe.formats.source import BOM, Source
-from fairseq_pepe.formats.units import Document, Unit
+from fairseq_pepe.formats.units import Document, Unit, text_document
 from fairseq_pepe.text.diffs import UNSPACED, carry_offsets, edits_between, splice
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?"
@@ -26,9 +26,17 @@ _Line = tuple[int, int, str]
 """A line's number, offset and text."""
 
 
-def read(source: Source, kind: str, options: FileOptions) -> Document:
+def read_srt(source: Source, options: FileOptions) -> Document:
+    return _read(source, options, is_vtt=False)
+
+
+def read_vtt(source: Source, options: FileOptions) -> Document:
+    return _read(source, options, is_vtt=True)
+
+
+def _read(source: Source, options: FileOptions, *, is_vtt: bool) -> Document:
     codec = source.codec(options.encoding)
-    return Document(codec, _units(source, codec, kind == "vtt", options))
+    return text_document(source, codec, _units(source, codec, is_vtt, options))
 
 
 def join_lines(lines: list[str]) -> str:
@@ -51,6 +59,7 @@ def _units(source: Source, codec: str, is_vtt: bool, options: FileOptions) -> It
             src="",
             text=join_lines(cue.lines),
             times=times,
+            block=number,
             patch=cue.patch,
         )
 
@@ -136,7 +145,7 @@ class _Cue:
         """Lines, with what breaks them in between."""
         return re.split(r"((?<!\s)[^\S\r\n]*+[\r\n]\s*+)", self.raw)
 
-    def patch(self, text: str) -> Patch:
+    def patch(self, text: str) -> list[Patch]:
         old, parts = join_lines(self.lines), self._parts
         text = join_lines(text.strip().splitlines())
         if self.is_vtt:
@@ -150,7 +159,7 @@ class _Cue:
             raise Unfit('it writes "-->", which would start a cue')
         self._require_readable(lines)
         parts[::2] = lines
-        return Patch(self.start, self.start + len(self.raw.encode()), "".join(parts))
+        return [Patch(self.start, self.start + len(self.raw.encode()), "".join(parts))]
 
     def _broken(self, old: str, text: str) -> list[str]:
         """Break `text` as near as it allows to where `old` was broken."""

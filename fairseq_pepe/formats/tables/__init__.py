@@ -1,0 +1,1 @@
+"""Tables: rows under a header. `edit` adds columns to them."""

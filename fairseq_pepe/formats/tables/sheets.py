@@ -1,0 +1,82 @@
+"""What a table's reader gives, and the rows below a header."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import IO, NamedTuple
+
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.options import FileOptions
+from fairseq_pepe.formats.rows import Heading, Row, positions
+from fairseq_pepe.formats.tables import headers
+from fairseq_pepe.formats.units import Skipped
+
+Changes = Iterable[tuple[Row, Mapping[str, str]]]
+"""Rows in the file's order, each with its new cells by column."""
+Widths = Mapping[str, int]
+"""The cells of each sheet's widest row, behind which new columns go."""
+
+
+class Table(NamedTuple):
+    rows: Callable[[Sequence[str], Skipped], Iterator[Row]]
+    """Reads the rows, which must have these columns."""
+    rewrite: Callable[[Changes, Widths, IO[bytes]], None]
+
+
+class NoHeader(PepeError):
+    def __init__(self, message: str, place: str, likeness: int = 0) -> None:
+        super().__init__(message)
+        self.place, self.likeness = place, likeness
+
+
+def below_header(
+    name: str,
+    sheet: str,
+    lines: Iterator[headers.Line],
+    required: Sequence[str],
+    options: FileOptions,
+    remedy: str | None,
+    *,
+    keeps_quotes: bool = False,
+) -> Iterator[Row]:
+    """`remedy` is for a row of another width than the header's. With none, that is no fault."""
+    found, lines = headers.find_header(lines, required, options.columns)
+    if found is None:
+        noun = "sheet" if sheet else "file"
+        raise NoHeader(f"{name}: the {noun} is empty. Add a header and rows.", name)
+    heading = Heading(tuple(found[1]), found[0], sheet)
+    try:
+        place = f"{name}, row {heading.number}"
+        header = headers.name_columns(place, heading.cells, required, options)
+    except PepeError as error:
+        raise NoHeader(str(error), name, headers.likeness(heading.cells, options.columns)) from None
+    renamed = (cell for cell, new in zip(heading.cells, header, strict=True) if cell != new)
+    if keeps_quotes and any(cell.startswith('"') for cell in renamed):
+        raise PepeError(f"{place}: the cells are in quotes, which TSV keeps. Give --format csv.")
+    width = len(header)
+    for number, cells in lines:
+        place = f"{name}, row {number}"
+        if len(cells) == width:
+            yield Row(place, header, cells, heading, number)
+        elif len(cells) > width and not "".join(cells[width:]).strip():
+            yield Row(place, header, cells[:width], heading, number)
+        elif remedy is None:
+            more = ("",) * (len(cells) - width)
+            wider = Heading(heading.cells + more, heading.number, sheet)
+            yield Row(place, header + more, cells + [""] * (width - len(cells)), wider, number)
+        elif "".join(cells).strip():
+            raise PepeError(f"{place}: {len(cells)} cells, but the header has {width}. {remedy}")
+
+
+def by_position(changes: Changes, widths: Widths) -> Iterator[tuple[Row, int, dict[int, str]]]:
+    """Yield each row's number and new cells, and before a sheet's first, its header's."""
+    sheet = None
+    places: dict[str, int] = {}
+    for row, cells in changes:
+        assert row.heading
+        if row.heading.sheet != sheet:
+            sheet, known = row.heading.sheet, positions(tuple(row.header))
+            absent = [column for column in cells if column not in known]
+            new = dict(enumerate(absent, start=widths[sheet]))
+            places = known | {column: position for position, column in new.items()}
+            if new:
+                yield row, row.heading.number, new
+        yield row, row.number, {places[column]: text for column, text in cells.items()}
