@@ -59,7 +59,7 @@ class DocumentFile:
 
     def _open(self) -> Document:
         if not isinstance(self._format, DocumentFormat):
-            return parallel.read_document(self._files, self._options.encoding)
+            return parallel.read_document(self._files, self._options)
         return self._format.open(self._files["mt"], self._options)
 
     def _chosen(self, skipped: Skipped) -> Iterator[Unit]:
@@ -108,11 +108,17 @@ class TableFile:
         if isinstance(self._files, Source):
             rows = table.read_table(self._files, ("src", "mt"), self._options, skipped)
         else:
-            rows = parallel.read_parallel(self._files, self._options.encoding)
+            rows = parallel.read_parallel(self._files, self._options)
         for row in rows:
             s = row.segment()
             yield Unit(
-                place=row.place, src=s.src, text=s.mt, user=s.user, project=s.project, row=row
+                place=row.place,
+                src=s.src,
+                text=s.mt,
+                user=s.user,
+                project=s.project,
+                languages=("", s.language),
+                row=row,
             )
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:

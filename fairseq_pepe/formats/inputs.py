@@ -151,13 +151,13 @@ class Inputs:
             return table.read_table(bundle.main, required, options, skipped)
         if not isinstance(format, DocumentFormat):
             require_files(bundle, required)
-            return parallel.read_parallel(bundle.files, options.encoding)
+            return parallel.read_parallel(bundle.files, options)
         units = format.open(bundle.main, options).units
         if bundle.role == "mt":
             if "src" in bundle.others:
                 units = iter(selection.with_sources(units, format, bundle.others["src"], options))
             return (
-                Row(unit.place, ("user", "src", "mt"), (unit.user, unit.src, unit.text))
+                unit.as_row(user=unit.user, src=unit.src, mt=unit.text)
                 for unit in selection.to_edit(units, options, skipped)
             )
         if not is_by_id:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from fairseq_pepe.text.languages import language_tag
+
 CONFIRMED, UNCONFIRMED, LOCKED = "confirmed", "unconfirmed", "locked"
 NOT_MT, NO_MT = "not-mt", "no-mt"
 
@@ -24,6 +26,13 @@ class FileOptions:
     max_line_length: int = 42
     max_cps: int = 20
     """The characters a second to which an edit may raise a subtitle. 0 lifts either limit."""
+    fills: bool = False
+    """Whether segments that await a translation are to be edited too. Their text is empty."""
+
+    @property
+    def language(self) -> str:
+        """The translation's, for a file that names none."""
+        return language_tag(self.languages[1]) if self.languages else ""
 
 
 DEFAULTS = FileOptions()

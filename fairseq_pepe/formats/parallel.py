@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.options import DEFAULTS, FileOptions
 from fairseq_pepe.formats.patches import Patch, Unfit, require_encodable
 from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.source import BOM, Source
 from fairseq_pepe.formats.units import Document, Unit, text_document
 
 
-def read_parallel(files: Mapping[str, Source], encoding: str | None = None) -> Iterator[Row]:
+def read_parallel(files: Mapping[str, Source], options: FileOptions = DEFAULTS) -> Iterator[Row]:
     """Yield a row for each line. Files of unequal length are refused before the first."""
-    sources = files.values()
+    sources, encoding, language = files.values(), options.encoding, options.language
     counts = {s.name: sum(1 for _ in s.lines(encoding, newline="\n")) for s in sources}
     if len(set(counts.values())) > 1:
         listed = ", ".join(f"{name} has {count:,}" for name, count in counts.items())
@@ -22,7 +23,7 @@ def read_parallel(files: Mapping[str, Source], encoding: str | None = None) -> I
         raise PepeError(f"{first}: the file is empty. Write one segment a line.")
     columns = (read_segments(source, encoding) for source in sources)
     for number, cells in enumerate(zip(*columns, strict=True), start=1):
-        yield Row(f"{first}, line {number}", header, cells)
+        yield Row(f"{first}, line {number}", header, cells, language=language)
 
 
 def read_segments(source: Source, encoding: str | None) -> Iterator[str]:
@@ -31,14 +32,14 @@ def read_segments(source: Source, encoding: str | None) -> Iterator[str]:
         yield (line if number else line.removeprefix(BOM)).removesuffix("\n").removesuffix("\r")
 
 
-def read_document(files: Mapping[str, Source], encoding: str | None) -> Document:
+def read_document(files: Mapping[str, Source], options: FileOptions) -> Document:
     """Read the lines as places in the file of mt."""
-    source = files["mt"]
+    source, encoding = files["mt"], options.encoding
     codec = source.codec(encoding)
 
     def units() -> Iterator[Unit]:
         offset, lines = 0, enumerate(source.lines(encoding, newline="\n"), start=1)
-        for row, (number, line) in zip(read_parallel(files, encoding), lines, strict=True):
+        for row, (number, line) in zip(read_parallel(files, options), lines, strict=True):
             segment = row.segment()
             start = offset + len(BOM.encode()) * (number == 1 and line.startswith(BOM))
             yield Unit(
@@ -47,6 +48,7 @@ def read_document(files: Mapping[str, Source], encoding: str | None) -> Document
                 src=segment.src,
                 text=segment.mt,
                 user=segment.user,
+                languages=("", row.language),
                 block=number,
                 patch=partial(_patch, start, segment.mt, codec),
             )

@@ -58,7 +58,7 @@ def bilingual_rows(
         if mt is None and needs_mt and not is_match:
             skipped.add(unit.place, "whose MT is unknown", _how_to_get_mt(unit, "mt" in others))
             return None
-        return _row(unit, user=unit.user, src=unit.src, mt=mt, pe=unit.text, ape=ape)
+        return unit.as_row(user=unit.user, src=unit.src, mt=mt, pe=unit.text, ape=ape)
 
     chosen = choose(units, kinds_of, options, skipped)
     for family, members in groupby(chosen, key=lambda unit: unit.family):
@@ -83,6 +83,7 @@ def subtitle_rows(
     matched = set()
     for ours, theirs in match_cues(drafts, edited):
         first, last = edited[theirs[0]], edited[theirs[-1]]
+        first.languages = "", options.language
         cells = {role: [drafts[n].text for n in ours], "pe": [edited[n].text for n in theirs]}
         if (
             role == "mt"
@@ -100,7 +101,7 @@ def subtitle_rows(
         )
         if not (is_moved and role == "mt") or resembles(texts["mt"], texts["pe"]):
             matched.update(theirs)
-            yield _row(first, **texts)
+            yield first.as_row(**texts)
     for n, cue in enumerate(edited):
         if n not in matched:
             skipped.add(cue.place, f"with no cue like them at that time in {others[role].name}")
@@ -119,11 +120,6 @@ def _by_id(others: Iterable[Unit]) -> dict[str, _Earlier | None]:
         for name in names:
             found[name] = facts if found.get(name, facts) == facts else None
     return found
-
-
-def _row(unit: Unit, **cells: str | None) -> Row:
-    given = {column: text for column, text in cells.items() if text is not None}
-    return Row(unit.place, tuple(given), tuple(given.values()), language=unit.languages[1])
 
 
 def _without_twins(rows: list[Row], skipped: Skipped) -> Iterator[Row]:

@@ -28,6 +28,7 @@ class Row:
     heading: Heading | None = None
     number: int = 0
     language: str = ""
+    context: str = ""
 
     def get(self, column: str) -> str | None:
         position = positions(tuple(self.header)).get(column)
@@ -44,12 +45,25 @@ class Row:
         user, project = (
             self.text(c).strip() or d.strip() for c, d in (("user", user), ("project", project))
         )
-        return Segment(user, self.text("src"), self.text("mt"), project=project)
+        return Segment(
+            user,
+            self.text("src"),
+            self.text("mt"),
+            project=project,
+            language=self.language,
+            context=self.context,
+        )
 
     def triplet(self, user: str = DEFAULT_USER, project: str = NO_PROJECT) -> Triplet:
         s = self.segment(user, project)
         return Triplet(
-            s.user, s.src, s.mt, self.text("pe"), project=s.project, language=self.language
+            s.user,
+            s.src,
+            s.mt,
+            self.text("pe"),
+            project=s.project,
+            language=s.language,
+            context=s.context,
         )
 
     def with_cell(self, column: str, text: str) -> "Row":
@@ -59,7 +73,7 @@ class Row:
             if column_name(name) != column
         ]
         header, cells = zip(*others, (column, text), strict=True)
-        return Row(self.place, header, cells)
+        return Row(self.place, header, cells, language=self.language, context=self.context)
 
     def split(self) -> str | None:
         split = self.text("split").strip().lower()

@@ -76,6 +76,7 @@ def choose(
                     f"{language}. Choose with --languages SOURCE TARGET."
                 )
             unit.user = "" if options.ignore_names else unit.user.strip()
+            unit.languages = unit.languages[0], language or options.language
             yield unit
 
 

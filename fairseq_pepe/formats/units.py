@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 from fairseq_pepe.formats.patches import Patch, Unfit, write_patched
 from fairseq_pepe.formats.rows import Row, too_long
 from fairseq_pepe.formats.source import Source
-from fairseq_pepe.text.segments import MAX_CHARACTERS
+from fairseq_pepe.text.segments import MAX_CHARACTERS, Segment
 
 
 @dataclass(slots=True, kw_only=True)
@@ -27,6 +27,8 @@ class Unit:
     user: str = ""
     project: str = ""
     languages: tuple[str, str] = ("", "")
+    context: str = ""
+    """What tells it from others with the same source. It does not depend on its place."""
     is_confirmed: bool = False
     is_locked: bool = False
     is_mt: bool | None = None
@@ -62,6 +64,28 @@ class Unit:
     @property
     def is_draft(self) -> bool:
         return not self.is_confirmed and self.is_mt is not False
+
+    def segment(self, user: str, project: str) -> Segment:
+        """Make the request for this user. `project` fills in where the unit names none."""
+        return Segment(
+            user,
+            self.src,
+            self.text,
+            project=self.project or project,
+            language=self.languages[1],
+            context=self.context,
+            shares_source=self.shares_source,
+        )
+
+    def as_row(self, **cells: str | None) -> Row:
+        given = {column: text for column, text in cells.items() if text is not None}
+        return Row(
+            self.place,
+            tuple(given),
+            tuple(given.values()),
+            language=self.languages[1],
+            context=self.context,
+        )
 
     def objection(self, text: str) -> str | None:
         """Say why the file cannot take `text` here, if it cannot."""

@@ -87,14 +87,7 @@ class FileEditor:
         # A CAT file names whoever ran the MT, who need not be its post-editor.
         is_stranger = unit.is_bilingual and unit.user not in self._known
         gives_way = is_stranger and (self._user or self._user in self._known)
-        return Segment(
-            self._user if gives_way else unit.user or self._user,
-            unit.src,
-            unit.text,
-            project=unit.project or self._project,
-            language=unit.languages[1],
-            shares_source=unit.shares_source,
-        )
+        return unit.segment(self._user if gives_way else unit.user or self._user, self._project)
 
     def _remember(self, block: list[Unit], segments: list[Segment], results: list[Result]) -> None:
         self._editor._offer(segments, results)

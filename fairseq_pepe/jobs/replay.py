@@ -49,7 +49,14 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
     with closing(PostEditor(folder, store, True, True)) as editor, warnings.catch_warnings():
         warnings.simplefilter("ignore", UnknownUserWarning)
         for row in tqdm(triplets, unit="row", disable=None, leave=False):
-            segment = Segment(row.user, row.src, row.mt, project=row.project, language=row.language)
+            segment = Segment(
+                row.user,
+                row.src,
+                row.mt,
+                project=row.project,
+                language=row.language,
+                context=row.context,
+            )
             texts.append(editor._edit([segment], False)[0].text)
             editor._learn(row, None)
     return texts

@@ -22,6 +22,8 @@ class Segment:
     project: str = field(default=NO_PROJECT, kw_only=True)
     language: str = field(default="", kw_only=True)
     """The translation's, where its file names one."""
+    context: str = field(default="", kw_only=True)
+    """What tells it from others with the same source, such as a msgctxt or a plural form."""
     shares_source: bool = field(default=False, kw_only=True)
     """Whether it is one of several parts or forms of src's translation."""
 
@@ -76,6 +78,8 @@ class Term:
     src: str
     pe: str
     mt: tuple[str, ...] = ()
+    language: str = field(default="", kw_only=True)
+    """The translation's, where its file or --languages names one."""
 
 
 def voice(segment: Segment) -> str:

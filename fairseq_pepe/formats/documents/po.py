@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.documents.contexts import context_of
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Atom, Patch, Unfit, require_encodable, respell
 from fairseq_pepe.formats.source import BOM, NAME_THE_ENCODING, Source, is_encoding
@@ -84,6 +85,7 @@ def _units(source: Source, codec: str, remedy: str) -> Iterator[Unit]:
                 src=entry.text("msgid" if is_singular else "msgid_plural"),
                 text=entry.text(form),
                 user=user,
+                context=context_of(entry.text("msgctxt"), form[len("msgstr[") : -1]),
                 is_bilingual=True,
                 block=entry.line,
                 scope=language,
