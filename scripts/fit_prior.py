@@ -13,13 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_pepe import memory, storage
+from fairseq_pepe import storage
 from fairseq_pepe.formats.table import read_rows
-from fairseq_pepe.memory.calibration import examples, fit_logistic
-from fairseq_pepe.memory.experience import Experience
-from fairseq_pepe.memory.features import FEATURES
-from fairseq_pepe.memory.lessons import Lesson, draw_lesson
-from fairseq_pepe.memory.trials import TRIAL, Trials, run_trials
+from fairseq_pepe.rules import scoring
+from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.extracting.lessons import Lesson, draw_lesson
+from fairseq_pepe.rules.scoring.calibration import examples, fit_logistic
+from fairseq_pepe.rules.scoring.features import FEATURES
+from fairseq_pepe.rules.scoring.trials import TRIAL, Trials, run_trials
 from fairseq_pepe.text.segments import Triplet
 
 ROWS_PER_USER, TRIALS_PER_TABLE, STIFFNESS = 3000, 3000, 5.0
@@ -52,7 +53,7 @@ def main() -> None:
     parser.add_argument("tables", nargs="+", type=Path, metavar="TABLE")
     with ProcessPoolExecutor() as pool:
         tables = list(pool.map(trials_of, parser.parse_args().tables))
-    storage.write_record(Path(memory.__file__).with_name("prior.json"), fit(tables))
+    storage.write_record(Path(scoring.__file__).with_name("prior.json"), fit(tables))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pytest
 import torch
 from support import SAMPLE, fairseq, read_table
 
-from fairseq_pepe.editing.network import NetworkProposer
+from fairseq_pepe.proposers.network import Network
 from fairseq_pepe.runtimes import open_runtime
 from fairseq_pepe.runtimes.torch_network import TorchRuntime
 from fairseq_pepe.text.segments import Segment
@@ -55,7 +55,7 @@ def test_a_model_edits_on_the_gpu_as_it_does_in_int8(model):
     on_gpu, in_int8 = (
         [
             [proposal.edits for proposal in found]
-            for found in NetworkProposer(checkpoint, gpu=gpu).propose(rows, [r.user for r in rows])
+            for found in Network(checkpoint, gpu=gpu).propose(rows, [r.user for r in rows])
         ]
         for gpu in (True, False)
     )

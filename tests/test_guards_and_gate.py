@@ -1,10 +1,11 @@
 import pytest
 
 from fairseq_pepe.editing.decision import take_in_order
-from fairseq_pepe.editing.gate import Trial, calibrate, choose_threshold, gated
 from fairseq_pepe.editing.guards import objection
 from fairseq_pepe.editing.results import report
-from fairseq_pepe.text.segments import Edit, Proposal, Segment
+from fairseq_pepe.proposers.gate import Trial, calibrate, choose_threshold, gated
+from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.segments import Edit, Segment
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from file_samples import MT, pair, save, tmx, unit, xliff
 from support import SAMPLE, assert_refused, parse_table, read_table, run, write_table
 
-from fairseq_pepe.memory import drawing
+from fairseq_pepe.rules.extracting import pool
 
 TEACH = (
     "user\tsrc\tmt\tpe\n"
@@ -347,7 +347,7 @@ def test_a_term_harms_no_correct_word(pepe, tmp_path, ask, term, mt, expected):
 def test_a_large_import_stores_what_a_small_one_would(pepe, tmp_path, monkeypatch):
     pepe("learn", "small", SAMPLE)
     for name, value in {"_LARGE_IMPORT": 1, "_CHUNK": 7, "_CHUNKS_AHEAD": 2}.items():
-        monkeypatch.setattr(drawing, name, value)
+        monkeypatch.setattr(pool, name, value)
     pepe("learn", "large", SAMPLE)
     small, large = (pepe("edit", name, SAMPLE, "--explain").out for name in ("small", "large"))
     assert small == large

@@ -16,22 +16,22 @@ import pytest
 from serving import ASKED, EDITED, EN_DE, TAUGHT, refusal, serving, teach, wait_until
 
 from fairseq_pepe.editing.folder import ModelFolder
-from fairseq_pepe.editing.gate import Gate
+from fairseq_pepe.proposers.gate import Gate
 
 # The post-editor fails on "Gift", and stalls on "Halt" until the file "go" exists.
 FAULTY = """
 import os, time
-from fairseq_pepe import PostEditor
-real = PostEditor._edit
-def edit(self, segments, explain):
+from fairseq_pepe.editing.pipeline import Pipeline
+real = Pipeline.edit
+def edit(self, segments, **options):
     for mt in (segment.mt for segment in segments):
         if mt.startswith("Gift"):
             raise ValueError(mt)
         while mt == "Halt" and not os.path.exists("go"):
             open("stalled", "w").close()
             time.sleep(0.01)
-    return real(self, segments, explain)
-PostEditor._edit = edit
+    return real(self, segments, **options)
+Pipeline.edit = edit
 """
 
 

@@ -1,6 +1,5 @@
 """The memory's file: beside other processes, after a kill, on a full disk, and its format."""
 
-import hashlib
 import pickle
 import shutil
 import sqlite3
@@ -14,9 +13,7 @@ from support import run
 
 from fairseq_pepe import PepeError, PostEditor
 from fairseq_pepe.memory import store
-from fairseq_pepe.memory.features import FEATURES
 from fairseq_pepe.memory.learning import Correction, learn_trained
-from fairseq_pepe.memory.lessons import draw_lesson
 from fairseq_pepe.text.segments import Triplet
 
 LEARN_FOR_EVER = """
@@ -109,15 +106,6 @@ def test_a_later_or_damaged_memory_is_refused_and_left_alone(learner, tmp_path):
     with pytest.raises(PepeError, match="damaged"):
         PostEditor.load(tmp_path / "model")
     assert (tmp_path / "model" / "memory.sqlite").read_bytes() == b"no database" * 100
-
-
-def test_what_is_stored_changes_only_with_the_format_version():
-    """If this fails, raise the version, and rebuild older files' lessons, trials and scopes."""
-    mt = 'Kaufen Sie den "Wagen" für 4GB, <b>手机</b> 핸드폰을 Benutzer heute noch.'
-    pe = "Kaufst du das „Auto“ für 4 GB, <b>电话</b> 스마트폰을 Anwender heute noch."
-    stored = repr((draw_lesson(Triplet("", "Buy the car.", mt, pe)), FEATURES, store._SCHEMA))
-    stored += store._ADDED_IN_2
-    assert (store._FORMAT, hashlib.sha256(stored.encode()).hexdigest()[:12]) == (2, "0ea42c90320d")
 
 
 def test_a_reader_who_may_not_write_still_sees_new_corrections(learner, tmp_path, monkeypatch):

@@ -36,7 +36,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 def open_memory(model: Path, *, create: bool = False) -> "closing[Store]":
     if create:
         require_writable(model)
-    return closing(Store(ModelFolder.open(model, create=create, check_network=False).memory))
+    return closing(ModelFolder.open(model, create=create, check_network=False).open_memory())
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.cli.common import counted
-from fairseq_pepe.editing.editor import PostEditor
 from fairseq_pepe.editing.explanations import explain
+from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.editable import Answer, Merged, TableFile
 from fairseq_pepe.formats.options import CONFIRMED, DEFAULTS, LOCKED, NOT_MT
@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
         review=arguments.review,
     )
     jobs = plan(outputs, files, run.fail)
-    editor = PostEditor.load(
+    editor = Pipeline.load(
         arguments.model, network=not arguments.no_network, memory=not arguments.no_memory
     )
     with closing(editor), ExitStack() as stack:

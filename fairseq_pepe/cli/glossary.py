@@ -6,7 +6,7 @@ from pathlib import Path
 from fairseq_pepe.cli import common, inputs
 from fairseq_pepe.formats.tables import tsv
 from fairseq_pepe.formats.terms import read_terms
-from fairseq_pepe.memory import glossary
+from fairseq_pepe.memory.terms import add_terms, list_terms
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
         with common.open_memory(arguments.model) as store, store.reading() as db:
             lines = [
                 (term.user or "", term.project, term.src, term.pe, "|".join(term.mt))
-                for term in glossary.list_terms(db)
+                for term in list_terms(db)
                 if (user is None or term.user in (None, user))
                 and (not project or term.project in ("", project))
             ]
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
     options = inputs.file_options(arguments)
     terms = [t for path in arguments.files for t in read_terms(path, user, project, options)]
     with common.open_memory(arguments.model, create=True) as store:
-        count, number = glossary.add_terms(store, terms, ", ".join(map(str, arguments.files)))
+        count, number = add_terms(store, terms, ", ".join(map(str, arguments.files)))
     if count:
         print(f"Added {common.counted(count, 'term')}, as import {number}.")
     else:

@@ -11,7 +11,7 @@ from fairseq_pepe.editing.folder import require_writable
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED
 from fairseq_pepe.jobs.corrections import corrections_of, read_post_edits, usable_rows
 from fairseq_pepe.memory import learning
-from fairseq_pepe.memory.drawing import draw_lessons
+from fairseq_pepe.rules.extracting.pool import draw_lessons
 from fairseq_pepe.text.segments import user_label
 
 _MOST_NAMED = 5

@@ -10,7 +10,7 @@ from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.users import did_you_mean, forget, is_in_network, known_users
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import registry, table
-from fairseq_pepe.memory import learning, matches, people, rulebook, scopes
+from fairseq_pepe.memory import learning, matches, people, rulebook
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.segments import user_label, voice_owner
 
@@ -92,14 +92,12 @@ def _list(arguments: argparse.Namespace, store: Store) -> None:
 def _show(arguments: argparse.Namespace, store: Store) -> None:
     """List a user's rules, the best first."""
     _require_user(arguments, store)
+    records, blocked = rulebook.list_rules(store, arguments.id, arguments.project.strip())
     with store.reading() as db:
-        records = rulebook.list_rules(db, arguments.id, arguments.project.strip())
-        blocked = rulebook.blocked(db, arguments.id)
         counts = [count for count in people.count_rows(db) if count[0] == arguments.id]
     for _, project, rows in counts:
         place = f' in the project "{project}" (see --project)' if project else ""
         print(f"{user_label(arguments.id)}: {counted(rows, 'post-edit')}{place}.")
-    records = [record for record in records if record.rule.name not in blocked]
     if records:
         print("\nrule      taken  chances  rewrite")
     for rule, took, met, is_retired in records[: arguments.rules]:
@@ -107,8 +105,7 @@ def _show(arguments: argparse.Namespace, store: Store) -> None:
     if len(records) > arguments.rules:
         print(f"{len(records) - arguments.rules:,} more. Raise --rules to see them.")
     for name, label in blocked.items():
-        if label:
-            print(f"{name}  {'blocked':>14}  {label}")
+        print(f"{name}  {'blocked':>14}  {label}")
 
 
 def _export(arguments: argparse.Namespace, store: Store) -> None:
@@ -161,6 +158,5 @@ def _undo(arguments: argparse.Namespace, store: Store) -> None:
 
 def _share(_: argparse.Namespace, store: Store) -> None:
     """Count the team's rules anew from everyone's post-edits outside projects."""
-    with store.writing() as db:
-        users = scopes.share(db)
+    users = learning.share(store)
     print(f"The team's rules now come from {users} users." if users else "A team needs two users.")

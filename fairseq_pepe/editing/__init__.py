@@ -1,1 +1,1 @@
-"""The post-editor, its guards and gate, and the model folder."""
+"""The post-editor, its one decision and its guards, and the model folder."""

@@ -1,12 +1,16 @@
-"""Taking or dropping each of a segment's proposals, whole."""
+"""The one decision: taking or dropping each of a segment's proposals, whole.
+
+Editing, the server, the replay and training's calibration all come here.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fairseq_pepe.editing.guards import objection
-from fairseq_pepe.memory.memory import Advice
+from fairseq_pepe.proposers.registry import NETWORK, PROPOSERS, Advice
 from fairseq_pepe.text.diffs import splice
-from fairseq_pepe.text.segments import Edit, Proposal, Segment
+from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.segments import Edit, Segment
 
 Check = Callable[[str], str | None]
 """Says why the place that a segment came from cannot take a text, if it cannot."""
@@ -18,30 +22,20 @@ class Decision:
     made: list[tuple[Edit, Proposal]]
     """In the order of mt."""
     declined: list[Proposal]
-    """Each with its doubt."""
+    """Each says why."""
 
 
 def decide(
-    segment: Segment,
-    advice: Advice,
-    network: Sequence[Proposal],
-    memory_first: bool,
-    check: Check | None = None,
+    segment: Segment, advice: Advice, memory_first: bool, check: Check | None = None
 ) -> Decision:
-    """Ask the glossary, then the newest corrections, the network and the memory, and the team."""
-    if recalled := advice.recalled:
-        made = [(edit, recalled) for edit in recalled.edits]
-        text = splice(segment.mt, recalled.edits)
-        if check and (doubt := check(text)):
-            return Decision(segment.mt, [], [replace(recalled, doubt=doubt)])
-        return Decision(text, made, [])
-    ended = [p for p in (*advice.own, *advice.team) if p.is_blocked or p.is_retired]
-    # The network has weighed for itself the refusals that it was trained on.
-    network = _without([p for p in ended if p.is_blocked or p.is_news], network)
-    own, team = _without(ended, advice.own), _without(ended, advice.team)
-    early = [p for p in own if memory_first or p.is_news]
-    late = [p for p in own if not (memory_first or p.is_news)]
-    return take_in_order(segment, [*advice.terms, *early, *network, *late, *team], check)
+    """Without `memory_first`, the network goes before the rules that it was trained on."""
+    proposals = _in_order(advice, memory_first)
+    if settled := next((p for p in proposals if p.settles and p.is_sure), None):
+        text = splice(segment.mt, settled.edits)
+        if check and (why := check(text)):
+            return Decision(segment.mt, [], [settled.vetoed(why)])
+        return Decision(text, [(edit, settled) for edit in settled.edits], [])
+    return take_in_order(segment, _with_shared_vetoes(proposals), check)
 
 
 def take_in_order(
@@ -55,30 +49,44 @@ def take_in_order(
         edits = [edit for edit in proposal.edits if edit not in made]
         if proposal.edits and not edits:
             continue
-        doubt = proposal.doubt
-        if not doubt and any(_collide(mt, edit, other) for edit in edits for other in made):
-            doubt = "a surer edit takes its place"
-        if not doubt:
+        if proposal.is_sure and any(_collide(mt, edit, other) for edit in edits for other in made):
+            proposal = proposal.vetoed("a surer edit takes its place")
+        if proposal.is_sure:
             edited = splice(mt, sorted([*made, *edits], key=_place))
-            doubt = objection(segment.src, text, edited, numbers=proposal.may_change_numbers) or ""
-            doubt = doubt or (check and check(edited)) or ""
-        if doubt:
-            declined.append(replace(proposal, doubt=doubt))
-        else:
+            why = objection(segment.src, text, edited, numbers=proposal.may_change_numbers)
+            if why := why or (check and check(edited)):
+                proposal = proposal.vetoed(why)
+        if proposal.is_sure:
             made |= dict.fromkeys(edits, proposal)
             text = edited
+        else:
+            declined.append(proposal)
     real = [(e, made[e]) for e in sorted(made, key=_place) if mt[e.start : e.end] != e.text]
     return Decision(text, real, declined)
 
 
-def _without(ended: Sequence[Proposal], proposals: Sequence[Proposal]) -> list[Proposal]:
-    """Doubt each proposal that would make an edit of an ended rule."""
-    why = {edit: proposal.doubt for proposal in ended for edit in proposal.edits}
-    doubts = (next((why[edit] for edit in p.edits if edit in why), "") for p in proposals)
-    return [
-        replace(p, doubt=doubt) if doubt and not p.doubt else p
-        for p, doubt in zip(proposals, doubts, strict=True)
-    ]
+def _in_order(advice: Advice, memory_first: bool) -> list[Proposal]:
+    precedence = list(PROPOSERS)
+
+    def rank(name: str, proposal: Proposal) -> tuple[int, bool]:
+        gives_way = proposal.is_trained and not memory_first
+        return precedence.index(NETWORK if gives_way else name), gives_way
+
+    named = [(name, proposal) for name, proposals in advice.items() for proposal in proposals]
+    return [proposal for _, proposal in sorted(named, key=lambda pair: rank(*pair))]
+
+
+def _with_shared_vetoes(proposals: Sequence[Proposal]) -> list[Proposal]:
+    """Veto each proposal that would make an edit which the user has ended."""
+    ended = {edit: p for p in proposals if p.binds_others for edit in p.edits}
+
+    def bound(proposal: Proposal) -> Proposal:
+        for veto in (ended[edit] for edit in proposal.edits if edit in ended):
+            if not (proposal.is_ordered or (veto.is_trained and proposal.origin == NETWORK)):
+                return proposal.vetoed(veto.why)
+        return proposal
+
+    return [bound(proposal) for proposal in proposals]
 
 
 def _place(edit: Edit) -> tuple[int, int]:

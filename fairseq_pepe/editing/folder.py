@@ -1,6 +1,7 @@
 """The model folder.
 
-    manifest.json    format version, gate, valid scores, and the network's folder and checksums
+    manifest.json    format version, gate, valid scores, the network's folder and checksums,
+                     and whether there is a memory
     network-ID/      the files that `runtimes` describes
     memory.sqlite    the edit memory
 
@@ -11,13 +12,15 @@ Format 1 always has a network, and no `memory_first`. Any folder gets its memory
 import hashlib
 import re
 import shutil
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from fairseq_pepe import storage
-from fairseq_pepe.editing.gate import Gate
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.proposers.gate import Gate
 from fairseq_pepe.runtimes import CHECKPOINT
 from fairseq_pepe.text.segments import voice_owner
 
@@ -36,6 +39,8 @@ class ModelFolder:
     memory_first: bool
     """Whether the memory's edit stands where it collides with the network's."""
     valid: dict[str, Any]
+    had_memory: bool = field(default=False, compare=False)
+    """Whether the manifest records a memory. A folder from an earlier release may have none."""
 
     @property
     def checkpoint(self) -> Path | None:
@@ -44,6 +49,23 @@ class ModelFolder:
     @property
     def memory(self) -> Path:
         return self.path / _MEMORY
+
+    def open_memory(self) -> Store:
+        """Open or create the memory. The manifest then records it, so that its loss shows."""
+        self.require_memory()
+        store = Store(self.memory)
+        if not self.had_memory and self.memory.exists():
+            # The folder may be read-only, full or busy. The next command tries again.
+            with suppress(PepeError, OSError), store.writing(matters=False):
+                self.open(self.path, check_network=False).save()
+        return store
+
+    def require_memory(self) -> None:
+        if self.had_memory and not (self.memory.exists() and self.memory.stat().st_size):
+            raise PepeError(
+                f"{self.memory}: the memory is damaged (it is missing or empty). Restore it from a "
+                f'copy. To start with an empty one, set "memory" to false in {_MANIFEST}.'
+            )
 
     @classmethod
     def empty(cls, path: Path) -> Self:
@@ -67,11 +89,13 @@ class ModelFolder:
             users = {user: _threshold(value) for user, value in gate["users"].items()}
             memory_first = bool(manifest["gate"].get("memory_first"))
             gate = Gate(users, _threshold(gate["shared"]))
-            return cls(path, network, gate, memory_first, dict(manifest["valid"]))
+            valid, had_memory = dict(manifest["valid"]), bool(manifest.get("memory"))
+            return cls(path, network, gate, memory_first, valid, had_memory)
 
     def save(self) -> None:
         gate = {"network": asdict(self.gate), "memory_first": self.memory_first}
         manifest = {"format": _FORMAT, "network": self.network, "gate": gate, "valid": self.valid}
+        manifest["memory"] = self.had_memory or self.memory.exists()
         storage.write_record(self.path / _MANIFEST, manifest)
 
     def without(self, user: str) -> Self:
@@ -100,7 +124,7 @@ def require_writable(path: Path) -> None:
         return
     if not (path / _MANIFEST).is_file():
         raise PepeError(f"{path}: exists and is not a model folder. Give it another name.")
-    ModelFolder.open(path, check_network=False)
+    ModelFolder.open(path, check_network=False).require_memory()
 
 
 def _check_files(path: Path, name: str, checksums: dict[str, str]) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fairseq_pepe.editing.decision import Decision
-from fairseq_pepe.memory.proposer import RuleProposal
-from fairseq_pepe.text.segments import Edit, Proposal, Triplet
+from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.segments import Edit, Triplet
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,13 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
         return tuple(Example(t.src, t.mt, t.pe) for t in quote(proposal.examples)) if quote else ()
 
     def change(e: Edit, p: Proposal) -> Change:
-        rule = (p.rule, p.taken, p.chances) if isinstance(p, RuleProposal) else ("", 0, 0)
+        rule = p.record.rule, p.record.taken, p.record.chances
         return Change(e.start, e.end, e.text, p.origin, p.confidence, p.reason, examples(p), *rule)
 
     made = {edit for edit, _ in decision.made}
     declined = {
         (p.edits, p.reason if not p.edits else ""): Declined(
-            p.edits, p.origin, p.reason, p.doubt, examples(p)
+            p.edits, p.origin, p.reason, p.why, examples(p)
         )
         for p in reversed(decision.declined if quote else [])
         if not p.edits or not {*p.edits} <= made

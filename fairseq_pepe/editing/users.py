@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.editing.folder import ModelFolder
-from fairseq_pepe.editing.gate import Gate
 from fairseq_pepe.memory import people
 from fairseq_pepe.memory.store import Store
+from fairseq_pepe.proposers.gate import Gate
 from fairseq_pepe.text.segments import voice_owner
 
 

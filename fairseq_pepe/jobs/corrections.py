@@ -14,7 +14,6 @@ from fairseq_pepe.formats.units import Unit
 from fairseq_pepe.jobs.alignment import require_aligned, slipped_rows
 from fairseq_pepe.memory import drafts
 from fairseq_pepe.memory.learning import Correction
-from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.wording import counted
 
 logger = logging.getLogger(__name__)
@@ -33,7 +32,7 @@ def read_post_edits(
         yield from inputs.rows(required, takes_matches=takes_matches)
         return
     folder = ModelFolder.open(model, check_network=False)
-    with closing(Store(folder.memory)) as store, store.reading() as db:
+    with closing(folder.open_memory()) as store, store.reading() as db:
 
         def recorded(unit: Unit, ape: str | None) -> tuple[str, str] | None:
             return drafts.find_draft(db, unit.key, unit.user or user.strip(), ape)

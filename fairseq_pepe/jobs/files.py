@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from fairseq_pepe.editing.editor import PostEditor
+from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.units import Skipped, Unit
@@ -24,10 +24,26 @@ class Outcome(NamedTuple):
     """Why the file could not take some edits."""
 
 
+class _Fit:
+    """Says why a unit cannot take a text, and remembers what it has said."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._objections: set[str | None] = set()
+
+    def __call__(self, text: str) -> str | None:
+        self._objections.add(why := self._unit.objection(text))
+        return why
+
+    def outcome(self, result: Result) -> Outcome:
+        held = (item.why for item in result.declined if item.why in self._objections)
+        return Outcome(self._unit, result, list(dict.fromkeys(held)))
+
+
 class FileEditor:
     def __init__(
         self,
-        editor: PostEditor,
+        editor: Pipeline,
         user: str,
         project: str,
         *,
@@ -40,7 +56,7 @@ class FileEditor:
         A file that is edited `in_place` loses its MT, so it is refused if that cannot be recorded.
         """
         self._in_place = in_place
-        self._editor, self._store = editor, editor._memory.store
+        self._editor, self._store = editor, editor.store
         self._user, self._project = user.strip(), project.strip()
         self._explain, self._record = explain, record
         self._known = {*editor.users}
@@ -51,27 +67,15 @@ class FileEditor:
         while block := list(islice(units, _UNITS_AT_ONCE)):
             block = self._not_yet_edited(block, skipped)
             segments = [self._segment(unit) for unit in block]
-            results = self._editor._propose(segments, self._explain)
-            outcomes = list(map(self._fitted, block, segments, results))
+            fits = [_Fit(unit) for unit in block]
+            results = self._editor.edit(segments, explain=self._explain, checks=fits)
+            outcomes = list(map(_Fit.outcome, fits, results))
             for unit, _, held in outcomes:
                 for why in held:
                     skipped.add(unit.place, f"with an edit that was held back, as {why}")
             if self._record:
                 self._remember(block, segments, [outcome.result for outcome in outcomes])
             yield from outcomes
-
-    def _fitted(self, unit: Unit, segment: Segment, result: Result) -> Outcome:
-        """Keep those of the edits that the file can take."""
-        held: dict[str, None] = {}
-
-        def check(text: str) -> str | None:
-            if why := unit.objection(text):
-                held[why] = None
-            return why
-
-        if unit.objection(result.text):
-            (result,) = self._editor._propose([segment], True, check)
-        return Outcome(unit, result, list(held))
 
     def _not_yet_edited(self, block: list[Unit], skipped: Skipped) -> list[Unit]:
         fresh = []
@@ -90,7 +94,7 @@ class FileEditor:
         return unit.segment(self._user if gives_way else unit.user or self._user, self._project)
 
     def _remember(self, block: list[Unit], segments: list[Segment], results: list[Result]) -> None:
-        self._editor._offer(segments, results)
+        self._editor.offer(segments, results)
         found = [
             drafts.Draft(unit.key, segment.user, unit.text, result.text, unit.is_draft)
             for unit, segment, result in zip(block, segments, results, strict=True)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from fairseq_pepe.editing.editor import PostEditor
 from fairseq_pepe.editing.folder import ModelFolder
+from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.errors import UnknownUserWarning
 from fairseq_pepe.memory.learning import is_stored
 from fairseq_pepe.memory.store import Store
@@ -35,6 +35,7 @@ class Point:
 def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
     """Return what each row would have been offered. `model` is left as it is."""
     folder = ModelFolder.open(model) if model else ModelFolder.empty(Path())
+    folder.require_memory()
     if model and folder.memory.exists():
         with closing(Store(folder.memory)) as original:
             store = original.copy(None)
@@ -46,7 +47,7 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
                 "Warning: %s has learned %d of these rows, which flatters it.", model, known
             )
     texts = []
-    with closing(PostEditor(folder, store, True, True)) as editor, warnings.catch_warnings():
+    with closing(Pipeline(folder, store)) as editor, warnings.catch_warnings():
         warnings.simplefilter("ignore", UnknownUserWarning)
         for row in tqdm(triplets, unit="row", disable=None, leave=False):
             segment = Segment(
@@ -57,8 +58,8 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
                 language=row.language,
                 context=row.context,
             )
-            texts.append(editor._edit([segment], False)[0].text)
-            editor._learn(row, None)
+            texts.append(editor.edit_and_offer([segment])[0].text)
+            editor.learn(row)
     return texts
 
 

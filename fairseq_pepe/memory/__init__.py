@@ -1,1 +1,1 @@
-"""Each user's post-edits, and the rules counted from them."""
+"""The SQLite store: rows, users, projects and offers, with migration and rebuilding."""

@@ -7,7 +7,8 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fairseq_pepe.memory.store import Store, text_key
+from fairseq_pepe.memory.rows import text_key
+from fairseq_pepe.memory.store import Store
 
 _MOST_DRAFTS = 1_000_000
 

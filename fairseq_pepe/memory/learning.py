@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import matches, offers, scopes
-from fairseq_pepe.memory.lessons import Lesson, draw_lesson
-from fairseq_pepe.memory.store import Store, segment_key, start_import
+from fairseq_pepe.memory import matches, offers, schema, scopes
+from fairseq_pepe.memory.rows import segment_key, start_import
+from fairseq_pepe.memory.store import Store, mending
+from fairseq_pepe.rules.extracting.lessons import Lesson, draw_lesson
 from fairseq_pepe.text.segments import Triplet
 
 _Key = tuple[str, str, bytes]
@@ -36,6 +37,7 @@ class Learned:
     """The import's"""
 
 
+@mending
 def learn(
     store: Store,
     corrections: Sequence[Correction],
@@ -78,6 +80,7 @@ def learn(
     return learned
 
 
+@mending
 def learn_trained(
     store: Store, corrections: Sequence[Correction], name: str, *, alone: bool
 ) -> None:
@@ -102,6 +105,13 @@ def learn_trained(
             scopes.share(db)
         rows = ((*_key(c.triplet), c.triplet.pe) for c in corrections)
         db.executemany(f"INSERT OR IGNORE INTO trained {query}", rows)
+
+
+@mending
+def share(store: Store) -> int:
+    """Count the team's rules anew. Return the number of users whom they come from."""
+    with store.writing() as db:
+        return scopes.share(db)
 
 
 def is_stored(db: sqlite3.Connection, triplet: Triplet) -> bool:
@@ -139,15 +149,17 @@ def _store(
     row = correction.triplet
     ape = correction.ape or offers.find_offer(db, row, key)
     number = db.execute(
-        "INSERT INTO triplets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
+        "INSERT INTO triplets (user, project, segment, src, mt, pe, ape, import, is_latest)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)",
         (row.user, row.project, key, row.src, row.mt, row.pe, ape, batch),
     ).lastrowid
     offers.record_verdicts(db, number or 0, row, ape)
     matches.correct_match(db, row, number or 0)
     if lesson:
-        db.execute("INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (number, *lesson))
+        scopes.add_lesson(db, number or 0, lesson)
 
 
+@mending
 def undo_import(store: Store, number: int) -> int:
     """Delete an import's rows and terms, and bring back what they replaced. Return how many."""
     with store.writing() as db:
@@ -171,5 +183,5 @@ def undo_import(store: Store, number: int) -> int:
         scopes.touch_team(db)
         return len(segments) + sum(
             db.execute(f"DELETE FROM {table} WHERE import = ?", (number,)).rowcount
-            for table in ("terms", "matches")
+            for table in schema.tables_with(db, "import")
         )

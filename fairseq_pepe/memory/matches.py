@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fairseq_pepe.memory.store import text_key
+from fairseq_pepe.memory.rows import text_key
 from fairseq_pepe.text.languages import languages_agree
 from fairseq_pepe.text.segments import Segment, Triplet
 

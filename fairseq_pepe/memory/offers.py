@@ -7,10 +7,12 @@ from contextlib import suppress
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory.chances import IN_A_ROW
-from fairseq_pepe.memory.store import Store, segment_key
-from fairseq_pepe.memory.units import split_units
+from fairseq_pepe.memory.rows import segment_key
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.rules.counting.chances import IN_A_ROW
+from fairseq_pepe.rules.units import split_units
 from fairseq_pepe.text.diffs import edits_between, splice
+from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit, Segment, Triplet
 
 _MOST_OFFERS = 200_000
@@ -59,7 +61,13 @@ def record_verdicts(db: sqlite3.Connection, number: int, triplet: Triplet, ape: 
     )
 
 
-def keeps_undoing(db: sqlite3.Connection, segment: Segment, edit: Edit) -> bool:
+def unless_undone(db: sqlite3.Connection, segment: Segment, proposal: Proposal) -> Proposal:
+    if proposal.is_sure and any(_keeps_undoing(db, segment, edit) for edit in proposal.edits):
+        return proposal.vetoed("it was undone the last three times that it was offered")
+    return proposal
+
+
+def _keeps_undoing(db: sqlite3.Connection, segment: Segment, edit: Edit) -> bool:
     return _latest(db, segment, _name(segment.mt, edit)) == [False] * IN_A_ROW
 
 

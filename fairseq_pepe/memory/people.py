@@ -1,13 +1,14 @@
 """Looking at and forgetting what the memory holds of each user."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from fairseq_pepe.memory import scopes
-from fairseq_pepe.memory.store import Store
+from fairseq_pepe.memory import rulebook, schema, scopes
+from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.text.segments import Triplet
 
-_TAUGHT, _TRACES = ("scopes", "terms", "matches"), ("offers", "blocks", "drafts")
+_TAUGHT = ("scopes", "terms", "matches")
+"""The tables that make a user known."""
 
 
 def list_users(db: sqlite3.Connection) -> list[str]:
@@ -21,10 +22,10 @@ def is_known(db: sqlite3.Connection, user: str) -> bool:
 
 def has_traces(db: sqlite3.Connection, user: str) -> bool:
     """Say whether a user who taught nothing has had text edited, or has blocked a rule."""
-    return _is_in(db, user, _TRACES)
+    return _is_in(db, user, schema.tables_with(db, "user"))
 
 
-def _is_in(db: sqlite3.Connection, user: str, tables: tuple[str, ...]) -> bool:
+def _is_in(db: sqlite3.Connection, user: str, tables: Sequence[str]) -> bool:
     query = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE user = ?1" for table in tables)
     return db.execute(f"{query} LIMIT 1", (user,)).fetchone() is not None
 
@@ -64,24 +65,23 @@ def list_offered(
     ).fetchall()[::-1]
 
 
+@mending
 def forget(store: Store, user: str) -> int:
     """Erase all of a user's text from the file's bytes. Return the number of their post-edits."""
     with store.writing() as db:
         query = "SELECT count(*) FROM triplets WHERE is_latest AND user = ?"
         (rows,) = db.execute(query, (user,)).fetchone()
-        # A file's name may tell whose it was.
-        db.execute(
-            "UPDATE imports SET name = '' WHERE id IN"
-            " (SELECT import FROM triplets WHERE user = ?1"
-            " UNION SELECT import FROM matches WHERE user = ?1"
-            " UNION SELECT import FROM terms WHERE user = ?1)",
-            (user,),
-        )
-        for table in ("triplets", *_TAUGHT, *_TRACES):
+        tables = schema.tables_with(db, "user")
+        for table in {*tables} & {*schema.tables_with(db, "import")}:
+            # A file's name may tell whose it was.
+            theirs = f"SELECT import FROM {table} WHERE user = ?"
+            db.execute(f"UPDATE imports SET name = '' WHERE id IN ({theirs})", (user,))
+        for table in tables:
             db.execute(f"DELETE FROM {table} WHERE user = ?", (user,))
         db.executemany(
             "DELETE FROM imports WHERE id = ?", [row[:1] for row in list_imports(db) if not row[3]]
         )
         scopes.touch_team(db)
+        rulebook.erase_stray_labels(db)
     store.scrub()
     return rows

@@ -1,57 +1,24 @@
 """A user's rules by name: listing them, and blocking one."""
 
 import sqlite3
-from typing import NamedTuple
-
-import numpy as np
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import people, scopes
-from fairseq_pepe.memory.chances import IN_A_ROW, find_chances
-from fairseq_pepe.memory.experience import Experience
-from fairseq_pepe.memory.rules import SHAPES, Rule
-from fairseq_pepe.memory.store import Store
-from fairseq_pepe.memory.tally import Ints, Tally
-from fairseq_pepe.memory.units import STEMS, View
+from fairseq_pepe.memory import scopes
+from fairseq_pepe.memory.store import Store, mending
+from fairseq_pepe.rules.counting.records import RuleRecord, rule_records, with_variants
+from fairseq_pepe.rules.rule import Rule
 
-_VARIANTS = [n for n, shape in enumerate(SHAPES) if shape[0] in (View.LOWERED, *STEMS)]
-"""Shapes that only carry a literal rule over to other forms of its word."""
+_ERASED = "(a rule whose examples were erased)"
 
 
-class RuleRecord(NamedTuple):
-    rule: Rule
-    took: int
-    met: int
-    is_retired: bool
-
-
-def list_rules(db: sqlite3.Connection, user: str, project: str) -> list[RuleRecord]:
-    """Return a user's rules: those taken most, and at most of their chances, first."""
-    experience = scopes.load_experience(db, user, project)
-    if experience is None or not len(experience.takes):
-        return []
-    keys, sources = experience.takes["rule"], experience.sources[experience.take_rows]
-    plain = np.flatnonzero(~np.isin(experience.takes["shape"], _VARIANTS))
-    takes = plain[np.unique(keys[plain], return_index=True)[1]]
-    patterns, now, taken = experience.take_patterns[takes], len(experience), Tally(keys, sources)
-    shapes, places, _ = find_chances(experience, experience.takes["shape"][takes], patterns)
-    chances = Tally(
-        experience.sites.patterns(shapes, places), experience.sources[experience.sites.rows[places]]
-    )
-    since = taken.latest(keys[takes], now)[:, 0] + 1
-    against = chances.count(patterns, now, since)
-    against += taken.count(experience.takes["inverse"][takes], now, since)
-    columns = (
-        takes,
-        taken.count(keys[takes], now),
-        chances.count(patterns, now),
-        against >= IN_A_ROW,
-    )
-    records = [
-        RuleRecord(experience.rule(take), *counts)
-        for take, *counts in zip(*(column.tolist() for column in columns), strict=True)
-    ]
-    return sorted(records, key=lambda r: (-(r.took**2) / (r.met + 1), str(r.rule)))
+@mending
+def list_rules(store: Store, user: str, project: str) -> tuple[list[RuleRecord], dict[str, str]]:
+    """Return the rules that a user has not blocked, the best first, and the labels of the rest."""
+    with store.reading() as db:
+        experience, labels = scopes.load_experience(db, user, project), blocked(db, user)
+    records = rule_records(experience) if experience else []
+    allowed = [record for record in records if record.rule.name not in labels]
+    return allowed, {name: label for name, label in labels.items() if label}
 
 
 def blocked(db: sqlite3.Connection, user: str) -> dict[str, str]:
@@ -60,16 +27,16 @@ def blocked(db: sqlite3.Connection, user: str) -> dict[str, str]:
     return dict(db.execute(query, (user,)))
 
 
+@mending
 def block(store: Store, user: str, name: str) -> Rule:
     """Block one of the user's rules or the team's, with its variants."""
     with store.writing() as db:
-        projects = [project for who, project, _ in people.count_rows(db) if who == user]
-        cache = scopes.Scopes()
-        for scope in (*(cache.get(db, user, p) for p in projects), cache.get(db, None, "")):
-            if scope and (rules := _with_variants(scope.experience, name)):
-                rows = [(user, rule.name, name, str(rule)) for rule in rules]
-                db.executemany("REPLACE INTO blocks VALUES (?, ?, ?, ?)", rows)
-                return rules[0]
+        if rules := _find(db, user, name):
+            db.executemany(
+                "REPLACE INTO blocks (user, rule, named, label) VALUES (?, ?, ?, ?)",
+                [(user, rule.name, name, str(rule) * (rule.name == name)) for rule in rules],
+            )
+            return rules[0]
     raise PepeError(f'There is no rule "{name}". Take its name from show or from edit --explain.')
 
 
@@ -79,16 +46,23 @@ def unblock(store: Store, user: str, name: str) -> None:
             raise PepeError(f'The rule "{name}" is not blocked. Those that are, show lists last.')
 
 
-def _with_variants(experience: Experience, name: str) -> list[Rule]:
-    keys = experience.takes["rule"]
-    firsts: Ints = np.unique(keys, return_index=True)[1]
-    named = next((take for take in firsts.tolist() if experience.rule(take).name == name), None)
-    if named is None:
-        return []
-    lengths = np.array([len(shape) for shape in SHAPES])[experience.takes["shape"]]
-    twins = (
-        np.isin(experience.take_places, experience.take_places[keys == keys[named]])
-        & (lengths == lengths[named])
-        & np.isin(experience.takes["shape"], _VARIANTS)
-    )
-    return [experience.rule(take) for take in (named, *np.flatnonzero(twins).tolist())]
+def erase_stray_labels(db: sqlite3.Connection) -> None:
+    """A label quotes a rule, so it goes once its user can see that rule no more."""
+    db.execute("UPDATE blocks SET label = '' WHERE rule != named")
+    query = "SELECT user, named FROM blocks WHERE rule = named AND label != ?"
+    cache = scopes.Scopes()
+    for user, name in db.execute(query, (_ERASED,)).fetchall():
+        if not _find(db, user, name, cache):
+            query = "UPDATE blocks SET label = ? WHERE user = ? AND rule = ?"
+            db.execute(query, (_ERASED, user, name))
+
+
+def _find(
+    db: sqlite3.Connection, user: str, name: str, cache: scopes.Scopes | None = None
+) -> list[Rule]:
+    cache = cache or scopes.Scopes()
+    projects = db.execute("SELECT project FROM scopes WHERE user = ?", (user,)).fetchall()
+    for scope in (*(cache.get(db, user, project) for (project,) in projects), cache.team(db)):
+        if scope and (rules := with_variants(scope.experience, name)):
+            return rules
+    return []

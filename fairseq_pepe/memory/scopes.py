@@ -4,16 +4,17 @@ import json
 import secrets
 import sqlite3
 from collections import OrderedDict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fairseq_pepe.memory import team
-from fairseq_pepe.memory.calibration import Calibration, calibrate
-from fairseq_pepe.memory.experience import Experience
-from fairseq_pepe.memory.lessons import Lesson
-from fairseq_pepe.memory.store import read_triplets
-from fairseq_pepe.memory.tally import Ints
-from fairseq_pepe.memory.trials import run_trials
-from fairseq_pepe.text.segments import NO_PROJECT
+from fairseq_pepe.memory.rows import read_triplets
+from fairseq_pepe.memory.seals import DamagedError, checksum, seal, unseal
+from fairseq_pepe.rules.counting import team
+from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.counting.tally import Ints
+from fairseq_pepe.rules.extracting.lessons import Lesson
+from fairseq_pepe.rules.scoring.calibration import Calibration, calibrate
+from fairseq_pepe.rules.scoring.trials import run_trials
+from fairseq_pepe.text.segments import NO_PROJECT, Segment
 
 MOST_ROWS = 20_000
 """Rules are counted from a user's latest rows. Exact matches come from all."""
@@ -21,7 +22,7 @@ MOST_ROWS = 20_000
 _MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 40, 0.2
 _MOST_WAITING, _WAITING_SHARE = 25, 0.1
 _CACHED_ROWS = 80_000
-_COLUMNS = ", ".join(Lesson._fields)
+_COLUMNS = ", ".join(["checksum", *Lesson._fields])
 
 
 class Scope(NamedTuple):
@@ -35,6 +36,12 @@ class Scopes:
     def __init__(self) -> None:
         self._cache: OrderedDict[tuple[str | None, str], tuple[int, Scope]] = OrderedDict()
         self._rows = 0
+
+    def own(self, db: sqlite3.Connection, segment: Segment) -> Scope | None:
+        return self.get(db, segment.user, segment.project)
+
+    def team(self, db: sqlite3.Connection) -> Scope | None:
+        return self.get(db, None, NO_PROJECT)
 
     def get(self, db: sqlite3.Connection, user: str | None, project: str) -> Scope | None:
         """Return a user's scope or, for no user, the team's."""
@@ -53,12 +60,23 @@ class Scopes:
             experience = _team(db) if user is None else load_experience(db, user, project, known)
             if experience is None:
                 return None
-            scope = Scope(experience, Calibration.from_bytes(calibration))
+            scope = Scope(experience, Calibration.from_bytes(unseal(calibration)))
         while self._cache and self._rows > _CACHED_ROWS:
             self._rows -= len(self._cache.popitem(last=False)[1][1].experience)
         self._cache[user, project] = revision, scope
         self._rows += len(scope.experience)
         return scope
+
+
+def add_lesson(db: sqlite3.Connection, number: int, lesson: Lesson) -> None:
+    values = (number, checksum(*lesson), *lesson)
+    db.execute(f"INSERT INTO lessons VALUES ({', '.join('?' * len(values))})", values)
+
+
+def _lesson(expected: int, *fields: Any) -> Lesson:
+    if checksum(*fields) != expected:
+        raise DamagedError
+    return Lesson(*fields)
 
 
 def load_experience(
@@ -68,7 +86,7 @@ def load_experience(
     numbers = _in_scope(db, user, project, MOST_ROWS)
     lessons = dict(zip(known.ids, known.lessons, strict=True)) if known else {}
     rows = _select(db, _COLUMNS, "lessons", [n for n in numbers if n not in lessons]).fetchall()
-    lessons |= {row[0]: Lesson._make(row[1:]) for row in rows}
+    lessons |= {row[0]: _lesson(*row[1:]) for row in rows}
     numbers = [number for number in numbers if number in lessons]
     return Experience(numbers, [lessons[number] for number in numbers]) if numbers else None
 
@@ -94,7 +112,9 @@ def refresh(db: sqlite3.Connection, user: str, project: str, *, refit: bool = Fa
         new = [row for row, number in enumerate(experience.ids) if number in waits]
         packed = _try(db, experience, new, experience.sources)
         numbers = [experience.ids[row] for row in new]
-        db.executemany("REPLACE INTO trials VALUES (?, ?)", zip(numbers, packed, strict=True))
+        db.executemany(
+            "REPLACE INTO trials VALUES (?, ?)", zip(numbers, map(seal, packed), strict=True)
+        )
     numbers = _in_scope(db, user, project, _MOST_TRIED)
     trials = dict(_select(db, "trials", "trials", numbers))
     db.execute(
@@ -103,7 +123,7 @@ def refresh(db: sqlite3.Connection, user: str, project: str, *, refit: bool = Fa
             user,
             project,
             last or 0,
-            calibrate([trials[n] for n in numbers if n in trials]).to_bytes(),
+            seal(calibrate([unseal(trials[n]) for n in numbers if n in trials]).to_bytes()),
         ),
     )
 
@@ -119,6 +139,10 @@ def share(db: sqlite3.Connection) -> int:
         " ORDER BY age LIMIT ?",
         (team.MOST_ROWS,),
     )
+    return calibrate_team(db)
+
+
+def calibrate_team(db: sqlite3.Connection) -> int:
     query = "SELECT count(DISTINCT user) FROM team JOIN triplets ON id = triplet"
     (users,) = db.execute(query).fetchone()
     if users < 2 or not (experience := _team(db)):
@@ -128,7 +152,7 @@ def share(db: sqlite3.Connection) -> int:
     calibration = calibrate(_try(db, experience, rows, experience.first_rows)).without_habits()
     db.execute(
         "INSERT INTO scopes VALUES (NULL, ?, ?, 0, ?)",
-        (NO_PROJECT, secrets.randbits(63), calibration.to_bytes()),
+        (NO_PROJECT, secrets.randbits(63), seal(calibration.to_bytes())),
     )
     return users
 
@@ -172,4 +196,4 @@ def _team(db: sqlite3.Connection) -> team.TeamExperience | None:
     if not rows:
         return None
     ids, users = zip(*(row[:2] for row in rows), strict=True)
-    return team.TeamExperience(ids, [Lesson._make(row[2:]) for row in rows], users)
+    return team.TeamExperience(ids, [_lesson(*row[2:]) for row in rows], users)

@@ -1,63 +1,33 @@
-"""The SQLite file: its tables, its version, and transactions that report their failures."""
+"""The SQLite file: opening it, and transactions that report their failures."""
 
-import hashlib
+import functools
+import logging
 import os
 import sqlite3
 import threading
-import unicodedata
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+from urllib.parse import quote
 
 from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.text.segments import Segment, Triplet
+from fairseq_pepe.memory import derived, schema
+from fairseq_pepe.memory.seals import DamagedError
 
-_FORMAT = 2
-_PATIENCE_MS = 600_000
-"""How long a writer waits for another, which may be importing a large file."""
-_SCHEMA = """
-CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, time TEXT);
-CREATE TABLE triplets (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, project TEXT, segment BLOB,
-    src TEXT, mt TEXT, pe TEXT, ape TEXT, import INTEGER, is_latest INTEGER);
-CREATE INDEX triplets_by_segment ON triplets (user, segment);
-CREATE INDEX triplets_by_import ON triplets (import);
-CREATE TABLE terms (
-    id INTEGER PRIMARY KEY, user TEXT, project TEXT, first_word INTEGER,
-    src TEXT, pe TEXT, mt TEXT, import INTEGER);
-CREATE INDEX terms_by_word ON terms (first_word);
-CREATE TABLE blocks (user TEXT, rule TEXT, named TEXT, label TEXT, PRIMARY KEY (user, rule));
-CREATE TABLE offers (
-    user TEXT, project TEXT, segment BLOB, mt TEXT, ape TEXT, UNIQUE (user, project, segment));
-CREATE TABLE verdicts (
-    triplet INTEGER REFERENCES triplets ON DELETE CASCADE, user TEXT, project TEXT,
-    old TEXT, new TEXT, was_kept INTEGER);
-CREATE INDEX verdicts_by_edit ON verdicts (user, old, new);
-CREATE INDEX verdicts_by_triplet ON verdicts (triplet);
-CREATE TABLE trained (triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE);
-CREATE TABLE team (triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE);
-CREATE TABLE lessons (
-    triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE,
-    source INTEGER, views BLOB, touched BLOB, takes BLOB, rules TEXT, written BLOB, cues BLOB);
-CREATE TABLE trials (
-    triplet INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE, trials BLOB);
-CREATE INDEX triplets_in_force ON triplets (user, project, id, is_latest) WHERE is_latest;
-CREATE TABLE scopes (
-    user TEXT, project TEXT, revision INTEGER, tried INTEGER, calibration BLOB,
-    UNIQUE (user, project))
-"""
-"""`lessons`, `trials` and `scopes` can be rebuilt from the rest. The team's scope has no user."""
-_ADDED_IN_2 = """
-CREATE {} TABLE matches (
-    id INTEGER PRIMARY KEY, user TEXT, project TEXT, source BLOB, src TEXT, pe TEXT,
-    import INTEGER, triplet INTEGER REFERENCES triplets ON DELETE CASCADE);
-CREATE INDEX matches_by_triplet ON matches (triplet) WHERE triplet IS NOT NULL;
-CREATE INDEX matches_by_source ON matches (user, source);
-CREATE INDEX matches_by_import ON matches (import);
-CREATE {} TABLE drafts (
-    unit BLOB, texts BLOB, user TEXT, mt TEXT, ape TEXT, is_mt INTEGER, UNIQUE (unit, texts, user))
-"""
+logger = logging.getLogger(__name__)
+
+_PATIENCE_MS, _SILENT_MS = 600_000, 1000
+"""How long a writer waits for another, which may be importing a large file, and how long mutely."""
+_UNWRITABLE = (
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+)
+_Arguments, _Value = ParamSpec("_Arguments"), TypeVar("_Value")
+_Stamps = list[tuple[int, int] | None]
 
 
 class Store:
@@ -66,7 +36,10 @@ class Store:
         self._place = str(path or "the throwaway memory")
         self._path, self._lock = path and path.resolve(), threading.RLock()
         self._inherited: list[sqlite3.Connection] = []
-        self._connect()
+        self._stamps: _Stamps | None = None
+        """While the file cannot be written, how it and its log stood when it was opened."""
+        with self._reporting():
+            self._connect()
 
     def __reduce__(self) -> tuple[type, tuple[Path | None]]:
         return Store, (self._path,)
@@ -75,7 +48,6 @@ class Store:
         twin = Store(path)
         with self._lock, self._reporting():
             self._db.backup(twin._db)
-            twin._upgrade()
         return twin
 
     def close(self) -> None:
@@ -84,15 +56,26 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """See one state of the store, whatever a writer does meanwhile."""
-        with self._transaction("BEGIN") as db:
-            yield db
+        with self._lock, self._reporting():
+            self._keep_current()
+            with self._db as db:
+                db.execute("BEGIN")
+                yield db
 
     @contextmanager
     def writing(self, *, matters: bool = True) -> Iterator[sqlite3.Connection]:
         """Change all or nothing. What `matters` waits for other writers, and for the disk."""
-        durability = f"synchronous={'FULL' if matters else 'NORMAL'}"
-        with self._transaction("BEGIN IMMEDIATE", _PATIENCE_MS * matters, durability) as db:
-            yield db
+        with self._lock, self._reporting():
+            self._keep_current(to_write=matters)
+            with self._change(matters) as db:
+                yield db
+
+    def rebuild(self) -> None:
+        """Work out the derived tables anew. If the file cannot be written, do so in RAM."""
+        logger.warning("%s: its counted rules are damaged, so they are counted anew.", self._place)
+        with self._lock, self._reporting():
+            self._keep_current(to_write=True)
+            self._renew()
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows in the file or its log."""
@@ -102,76 +85,89 @@ class Store:
                 raise sqlite3.OperationalError("database is locked")
 
     @contextmanager
-    def _transaction(
-        self, begin: str, patience: int = _PATIENCE_MS, *settings: str
-    ) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._reporting():
-            if self._process != os.getpid():
-                self._inherited.append(self._db)  # SQLite forbids even closing it after a fork.
-                self._connect()
-            elif self._stamps is not None and self._stamps != self._stamp():
-                self._connect()
-            for setting in (f"busy_timeout={patience}", *settings):
-                self._db.execute(f"PRAGMA {setting}")
-            with self._db:
-                self._db.execute(begin)
-                yield self._db
+    def _change(self, matters: bool = True) -> Iterator[sqlite3.Connection]:
+        with self._db as db:
+            db.execute(f"PRAGMA synchronous={'FULL' if matters else 'NORMAL'}")
+            db.execute(f"PRAGMA busy_timeout={_SILENT_MS * matters}")
+            try:
+                db.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if not (matters and _code(error) == sqlite3.SQLITE_BUSY):
+                    raise
+                logger.warning("Waiting for another command that is writing to %s.", self._place)
+            finally:
+                db.execute(f"PRAGMA busy_timeout={_PATIENCE_MS}")
+            if not db.in_transaction:
+                db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def _keep_current(self, *, to_write: bool = False) -> None:
+        if self._process != os.getpid():
+            self._inherited.append(self._db)  # SQLite forbids even closing it after a fork.
+            self._connect()
+        elif self._stamps is not None and (to_write or self._stamps != self._stamp()):
+            self._db.close()
+            self._connect()
 
     def _connect(self) -> None:
-        """In a folder that cannot be written, change nothing, and watch for others' changes."""
-        self._process = os.getpid()
-        self._stamps: list[tuple[int, int] | None] | None = None
-        address = self._path.as_uri() if self._path else ":memory:"
-        if self._path and not os.access(self._path.parent, os.W_OK):
-            self._stamps = file, log = self._stamp()
-            # Without a log there is no writer, and SQLite could not make the files it shares.
-            address = f"{address}?{'mode=ro' if log else 'immutable=1'}" if file else ":memory:"
-        with self._reporting():
-            self._db = sqlite3.connect(
-                address,
-                _PATIENCE_MS / 1000,
-                isolation_level=None,
-                check_same_thread=False,
-                uri=True,
-            )
-            for setting in ("trusted_schema=0", "foreign_keys=1", "secure_delete=1"):
-                self._db.execute(f"PRAGMA {setting}")
-            if not self._version():
-                self._create()
-            self._upgrade()
-            if self._stamps is not None:
-                self._db.execute("PRAGMA query_only=1")
-            storage.check_format({"format": self._version()}, _FORMAT, self._place)
+        """If the file cannot be written, or its disk is full, change nothing and watch it."""
+        self._process, self._stamps = os.getpid(), None
+        if self._path is None:
+            self._open(":memory:")
+            return
+        # With an empty authority, a path on a network share stays a path.
+        address = "file:///" + quote(os.fsencode(self._path.as_posix()), ":/").removeprefix("/")
+        if os.access(self._path.parent, os.W_OK):
+            try:
+                self._open(address)
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) not in _UNWRITABLE:
+                    raise
+        self._stamps = file, log = self._stamp()
+        # With nothing in the log, SQLite need not make the file that readers of a log share.
+        mode = "mode=ro" if log and log[1] else "immutable=1"
+        self._open(f"{address}?{mode}" if file else ":memory:")
 
-    def _stamp(self) -> list[tuple[int, int] | None]:
+    def _open(self, address: str) -> None:
+        self._db = _connection(address)
+        try:
+            storage.check_format({"format": self._version()}, schema.FORMAT, self._place)
+            if self._is_stale():
+                self._renew(is_wanted=self._is_stale)
+            self._db.execute(f"PRAGMA query_only={self._stamps is not None}")
+        except BaseException:
+            self._db.close()
+            raise
+
+    def _is_stale(self) -> bool:
+        return self._version() < schema.FORMAT or derived.is_missing(self._db)
+
+    def _renew(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        """Migrate and rebuild in one step, unless another process has just done so."""
+        if self._stamps is not None:
+            with closing(self._db) as original:
+                self._db = _connection(":memory:")
+                original.backup(self._db)
+        elif not self._version():
+            self._db.execute("PRAGMA page_size=16384")  # A lesson would fill most of a default one.
+            self._db.execute("PRAGMA journal_mode=WAL")
+        self._db.execute("PRAGMA foreign_keys=0")
+        try:
+            with self._change() as db:
+                if is_wanted():
+                    schema.migrate(db)
+                    derived.rebuild(db)
+        finally:
+            self._db.execute("PRAGMA foreign_keys=1")
+        self._db.execute(f"PRAGMA query_only={self._stamps is not None}")
+
+    def _stamp(self) -> _Stamps:
         files = (Path(f"{self._path}{suffix}") for suffix in ("", "-wal"))
         return [(f.stat().st_mtime_ns, f.stat().st_size) if f.exists() else None for f in files]
 
     def _version(self) -> int:
         return self._db.execute("PRAGMA user_version").fetchone()[0]
-
-    def _create(self) -> None:
-        self._db.execute("PRAGMA page_size=16384")  # A lesson would fill most of a default page.
-        self._db.execute("PRAGMA journal_mode=WAL")
-        with self.writing() as db:
-            if not self._version():
-                for statement in [*_SCHEMA.split(";"), "PRAGMA user_version=1"]:
-                    db.execute(statement)
-
-    def _upgrade(self) -> None:
-        """Add format 2's tables. A file that cannot be written gets empty ones in RAM."""
-        if self._version() != 1:
-            return
-        if self._stamps is not None or (self._path and not os.access(self._path, os.W_OK)):
-            self._db.execute("PRAGMA temp_store=MEMORY")
-            self._db.executescript(_ADDED_IN_2.replace("{}", "TEMP"))
-            self._db.execute("PRAGMA query_only=1")
-            return
-        with self.writing() as db:
-            if self._version() == 1:
-                for statement in _ADDED_IN_2.replace("{}", "").split(";"):
-                    db.execute(statement)
-                db.execute("PRAGMA user_version=2")
 
     @contextmanager
     def _reporting(self, outcome: str = "Nothing was changed") -> Iterator[None]:
@@ -190,21 +186,31 @@ class Store:
             raise PepeError("The text holds half of a surrogate pair. Decode it again.") from error
 
 
-def segment_key(segment: Segment) -> bytes:
-    return text_key(segment.src, segment.mt)
+def mending(
+    action: Callable[Concatenate[Store, _Arguments], _Value],
+) -> Callable[Concatenate[Store, _Arguments], _Value]:
+    """Where an action on the store meets damaged derived data, rebuild that and act again."""
+
+    @functools.wraps(action)
+    def act(store: Store, /, *given: _Arguments.args, **named: _Arguments.kwargs) -> _Value:
+        try:
+            return action(store, *given, **named)
+        except DamagedError:
+            store.rebuild()
+            return action(store, *given, **named)
+
+    return act
 
 
-def text_key(*texts: str) -> bytes:
-    """Identify texts, however they are composed or padded."""
-    text = unicodedata.normalize("NFC", "\0".join(map(str.strip, texts)))
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).digest()
+def _connection(address: str) -> sqlite3.Connection:
+    db = sqlite3.connect(
+        address, _PATIENCE_MS / 1000, isolation_level=None, check_same_thread=False, uri=True
+    )
+    # On macOS, a plain fsync leaves the data in the drive's cache.
+    for setting in ("trusted_schema=0", "foreign_keys=1", "secure_delete=1", "fullfsync=1"):
+        db.execute(f"PRAGMA {setting}")
+    return db
 
 
-def read_triplets(db: sqlite3.Connection, numbers: Iterable[int]) -> list[Triplet]:
-    query = "SELECT user, src, mt, pe FROM triplets WHERE id = ?"
-    return [Triplet(*row) for number in numbers for row in db.execute(query, (number,))]
-
-
-def start_import(db: sqlite3.Connection, name: str) -> int:
-    query = "INSERT INTO imports (name, time) VALUES (?, datetime('now', 'localtime'))"
-    return db.execute(query, (name,)).lastrowid or 0
+def _code(error: sqlite3.Error) -> int:
+    return error.sqlite_errorcode & 0xFF

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fairseq_pepe.editing.editor import PostEditor
 from fairseq_pepe.editing.folder import ModelFolder
+from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory import learning
@@ -53,13 +53,12 @@ class Worker:
     def load(self) -> None:
         """Open the folder anew. What was open keeps answering until that has worked."""
         with ExitStack() as files:
-            editor = files.enter_context(closing(PostEditor.load(self._path)))
+            editor = files.enter_context(closing(Pipeline.load(self._path)))
             memory = ModelFolder.open(self._path, check_network=False).memory
-            store = files.enter_context(closing(Store(memory)))
             identity = _identity(memory)
             with self._in_use:
                 self._files.close()
-                self._editor, self._store, self._files = editor, store, files.pop_all()
+                self._editor, self._store, self._files = editor, editor.store, files.pop_all()
                 self._memory, self._opened, self._has_warned = memory, identity, False
 
     def close(self) -> None:
@@ -136,7 +135,7 @@ class Worker:
 
         def attempt(part: list[Segment]) -> list[Result | None]:
             try:
-                return [*self._editor._edit(part, explain)]
+                return [*self._editor.edit_and_offer(part, explain)]
             except Exception as error:  # Halving finds the segments at fault, and saves the rest.
                 if (half := len(part) // 2) == 0:
                     failures.append(error)

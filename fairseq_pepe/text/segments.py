@@ -1,8 +1,9 @@
 """The values that every layer passes on."""
 
 import hashlib
-import math
 from dataclasses import dataclass, field
+
+from fairseq_pepe.errors import PepeError
 
 DEFAULT_USER = ""
 """The ordinary user to whom rows that name nobody belong."""
@@ -47,29 +48,6 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Proposal:
-    """Edits that stand or fall together. `score` is the log-odds of the edited text against mt."""
-
-    edits: tuple[Edit, ...]
-    score: float
-    origin: str
-    reason: str = ""
-    examples: tuple[int, ...] = ()
-    """The stored post-edits behind it, by their numbers in the memory, the newest first."""
-    may_change_numbers: bool = False
-    doubt: str = ""
-    """Why its own proposer would not make it."""
-    is_blocked: bool = False
-    is_retired: bool = False
-    is_news: bool = False
-    """The network was not trained on its latest example."""
-
-    @property
-    def confidence(self) -> float:
-        return (1 + math.tanh(self.score / 2)) / 2
-
-
-@dataclass(frozen=True)
 class Term:
     """`src` must be translated as `pe`, and not as any of `mt`. With no user it binds everyone."""
 
@@ -99,3 +77,14 @@ def source_key(segment: Segment) -> bytes:
 
 def user_label(user: str) -> str:
     return user or "(default user)"
+
+
+def check_texts(**texts: str) -> None:
+    for name, text in texts.items():
+        if not isinstance(text, str):
+            raise TypeError(f"{name} must be a string, not {type(text).__name__}")
+        if len(text) > MAX_CHARACTERS:
+            raise PepeError(
+                f"{name} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+                "Split it into several segments."
+            )

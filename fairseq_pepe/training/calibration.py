@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairseq_pepe.editing.decision import decide, take_in_order
-from fairseq_pepe.editing.gate import Gate, Trial, calibrate, gated, worth
-from fairseq_pepe.editing.network import NetworkProposer
 from fairseq_pepe.memory import learning
-from fairseq_pepe.memory.memory import Advice, Memory
 from fairseq_pepe.memory.store import Store
+from fairseq_pepe.proposers.gate import Gate, Trial, calibrate, gated, worth
+from fairseq_pepe.proposers.network import Network
+from fairseq_pepe.proposers.protocol import Knowledge
+from fairseq_pepe.proposers.registry import NETWORK, Advice, ask_all
 from fairseq_pepe.text.diffs import splice, word_distance
-from fairseq_pepe.text.segments import Proposal, Triplet, source_key, voice
+from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.segments import Triplet, source_key, voice
 from fairseq_pepe.training.clock import Clock
 
 _ROWS_AT_ONCE, _ROWS_AFTER_CTRL_C = 128, 256
@@ -31,13 +33,13 @@ def try_memory(rows: Sequence[Triplet], valid: Sequence[Triplet]) -> list[Advice
     """Ask a throwaway memory that holds the train rows alone."""
     store = Store(None)
     learning.learn_trained(store, [*map(learning.Correction, rows)], "", alone=True)
-    advice = Memory(store).advise(valid)
+    advice = ask_all(Knowledge(store), valid)
     store.close()
     return advice
 
 
 def calibrate_network(
-    network: NetworkProposer,
+    network: Network,
     valid: Sequence[Triplet],
     advice: Sequence[Advice],
     clock: Clock,
@@ -61,7 +63,7 @@ def calibrate_network(
     ]
     outcomes = {
         memory_first: [
-            decide(row, item, found, memory_first).text
+            decide(row, item | {NETWORK: found}, memory_first).text
             for row, item, found in zip(rows, advice, passed, strict=False)
         ]
         for memory_first in (False, True)

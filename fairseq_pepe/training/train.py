@@ -10,12 +10,11 @@ from fairseq_pepe import storage
 from fairseq_pepe.corpus.backbone import describe_backbone, load_pretrained
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
-from fairseq_pepe.editing.gate import Gate
-from fairseq_pepe.editing.network import NetworkProposer
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.memory import learning
-from fairseq_pepe.memory.store import Store
+from fairseq_pepe.proposers.gate import Gate
+from fairseq_pepe.proposers.network import Network
 from fairseq_pepe.text.segments import voice
 from fairseq_pepe.training import data, stages, summary
 from fairseq_pepe.training.calibration import calibrate_network, try_memory
@@ -87,7 +86,7 @@ def add_users(inputs: Inputs, base: Path, model: Path, options: Options) -> str:
         gains = summary.user_gains(found)
         folder = ModelFolder.open(model, create=True, check_network=False)
         if is_copy:
-            with closing(Store(old.memory)) as store:
+            with closing(old.open_memory()) as store:
                 store.copy(folder.memory).close()
         _remember(folder, rows, alone=False)
         gate = Gate(old.gate.users | voices, old.gate.shared)
@@ -96,11 +95,11 @@ def add_users(inputs: Inputs, base: Path, model: Path, options: Options) -> str:
     return summary.describe(found, gains)
 
 
-def _pack(checkpoint: Path, folder: Path, base: Path | None = None) -> NetworkProposer:
+def _pack(checkpoint: Path, folder: Path, base: Path | None = None) -> Network:
     """Open the network as it will ship, so that the gate is set on what int8 writes."""
     from fairseq_pepe.runtimes.packing import pack_network  # Imports torch and fairseq.
 
-    return NetworkProposer(pack_network(checkpoint, folder, base), gpu=False)
+    return Network(pack_network(checkpoint, folder, base), gpu=False)
 
 
 def _install(network: Path, folder: ModelFolder, gains: dict[str, summary.Gain]) -> None:
@@ -111,5 +110,5 @@ def _install(network: Path, folder: ModelFolder, gains: dict[str, summary.Gain])
 
 
 def _remember(folder: ModelFolder, rows: data.Rows, *, alone: bool) -> None:
-    with closing(Store(folder.memory)) as store:
+    with closing(folder.open_memory()) as store:
         learning.learn_trained(store, rows.corrections, rows.name, alone=alone)

@@ -1,6 +1,6 @@
 """What the models hold of a user."""
 
-from itertools import chain, islice
+from itertools import chain
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -36,14 +36,11 @@ async def rules(context: Asked, limit: Annotated[int, Query(ge=0, le=10_000)] = 
     """List the user's best rules, and then all that they have blocked, which have no counts."""
 
     def read(store: Store) -> list[Rule]:
-        with store.reading() as db:
-            records = rulebook.list_rules(db, context.user, context.project)
-            blocked = rulebook.blocked(db, context.user)
-        allowed = islice((record for record in records if record.rule.name not in blocked), limit)
+        records, blocked = rulebook.list_rules(store, context.user, context.project)
         return [
             Rule(name=rule.name, rewrite=str(rule), taken=took, chances=met, retired=is_retired)
-            for rule, took, met, is_retired in allowed
-        ] + [Rule(name=name, rewrite=text, blocked=True) for name, text in blocked.items() if text]
+            for rule, took, met, is_retired in records[:limit]
+        ] + [Rule(name=name, rewrite=text, blocked=True) for name, text in blocked.items()]
 
     return await context.model.worker.call(read)
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Prefix
 
-from fairseq_pepe.memory.rules import LONGEST, Window
-from fairseq_pepe.memory.units import PADDING, Text
+from fairseq_pepe.rules.rule import LONGEST, Window
+from fairseq_pepe.rules.units import PADDING, Text
 from fairseq_pepe.text.diffs import differences
 
 Block = tuple[int, int, int, int]

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from operator import getitem
 from typing import NamedTuple
 
-from fairseq_pepe.memory import units
-from fairseq_pepe.memory.units import ANY, ENDS, MARKUP, NUMBER, STEMS, Text, View, hash_value
+from fairseq_pepe.rules import units
+from fairseq_pepe.rules.units import ANY, ENDS, MARKUP, NUMBER, STEMS, Text, View, hash_value
 from fairseq_pepe.text.markup import stand_in
 
 Shape = tuple[View, ...]

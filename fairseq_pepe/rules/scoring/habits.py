@@ -2,15 +2,15 @@
 
 from enum import IntEnum
 
-from fairseq_pepe.memory.candidates import Candidate
-from fairseq_pepe.memory.chances import IN_A_ROW
-from fairseq_pepe.memory.cues import src_supports
-from fairseq_pepe.memory.evidence import Evidence
-from fairseq_pepe.memory.experience import ANYWHERE, CORES, LEFT, RIGHT, Experience
-from fairseq_pepe.memory.rules import SHAPES
-from fairseq_pepe.memory.tally import Ints
-from fairseq_pepe.memory.units import CAPITAL, ENDS, GRAPHEME, SMALL, View
-from fairseq_pepe.memory.windows import Company, are_forms
+from fairseq_pepe.rules.counting.chances import IN_A_ROW
+from fairseq_pepe.rules.counting.evidence import Evidence
+from fairseq_pepe.rules.counting.experience import ANYWHERE, CORES, LEFT, RIGHT, Experience
+from fairseq_pepe.rules.counting.tally import Ints
+from fairseq_pepe.rules.extracting.windows import Company, are_forms
+from fairseq_pepe.rules.rule import SHAPES
+from fairseq_pepe.rules.scoring.candidates import Candidate
+from fairseq_pepe.rules.scoring.cues import src_supports
+from fairseq_pepe.rules.units import CAPITAL, ENDS, GRAPHEME, SMALL, View
 
 _SLIGHT_WORD, _LONGEST_TERM = 5, 3
 _LATELY, _USUAL_ODDS = 20, 2.5

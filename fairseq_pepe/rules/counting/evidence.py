@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from fairseq_pepe.memory.chances import IN_A_ROW, Chances, worth_counting
-from fairseq_pepe.memory.experience import (
+from fairseq_pepe.rules.counting.chances import IN_A_ROW, Chances, worth_counting
+from fairseq_pepe.rules.counting.experience import (
     ANYWHERE,
     CONTEXTS,
     LEFT,
@@ -15,8 +15,7 @@ from fairseq_pepe.memory.experience import (
     Sites,
     beside,
 )
-from fairseq_pepe.memory.rules import LONGEST, SHAPES
-from fairseq_pepe.memory.tally import (
+from fairseq_pepe.rules.counting.tally import (
     Flags,
     Floats,
     Ints,
@@ -27,7 +26,8 @@ from fairseq_pepe.memory.tally import (
     pack,
     places_among,
 )
-from fairseq_pepe.memory.windows import Company
+from fairseq_pepe.rules.extracting.windows import Company
+from fairseq_pepe.rules.rule import LONGEST, SHAPES
 
 _SAMPLED_TAKES, _SAMPLED_PASSES = 8, 24
 _LEAST_SHARE = 0.5

@@ -6,15 +6,15 @@ from importlib import resources
 
 import numpy as np
 
-from fairseq_pepe.memory.candidates import Candidate
-from fairseq_pepe.memory.cues import weigh_cues
-from fairseq_pepe.memory.evidence import Evidence
-from fairseq_pepe.memory.experience import ANYWHERE, CONTEXTS, Experience
-from fairseq_pepe.memory.fluency import weigh_fluency
-from fairseq_pepe.memory.rules import SHAPES, WILDCARDS
-from fairseq_pepe.memory.tally import Floats, Ints
-from fairseq_pepe.memory.units import ENDS, STEMS
-from fairseq_pepe.memory.windows import Company
+from fairseq_pepe.rules.counting.evidence import Evidence
+from fairseq_pepe.rules.counting.experience import ANYWHERE, CONTEXTS, Experience
+from fairseq_pepe.rules.counting.tally import Floats, Ints
+from fairseq_pepe.rules.extracting.windows import Company
+from fairseq_pepe.rules.rule import SHAPES, WILDCARDS
+from fairseq_pepe.rules.scoring.candidates import Candidate
+from fairseq_pepe.rules.scoring.cues import weigh_cues
+from fairseq_pepe.rules.scoring.fluency import weigh_fluency
+from fairseq_pepe.rules.units import ENDS, STEMS
 
 Features = dict[str, Floats]
 PRIOR = json.loads(resources.files(__package__).joinpath("prior.json").read_text("utf-8"))

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fairseq_pepe.memory.evidence import Evidence, gather
-from fairseq_pepe.memory.experience import Experience, Sites
-from fairseq_pepe.memory.rules import SHAPES, Rule, is_literal
-from fairseq_pepe.memory.tally import Ints
-from fairseq_pepe.memory.units import Text, Unit, split_units
+from fairseq_pepe.rules.counting.evidence import Evidence, gather
+from fairseq_pepe.rules.counting.experience import Experience, Sites
+from fairseq_pepe.rules.counting.tally import Ints
+from fairseq_pepe.rules.rule import SHAPES, Rule, is_literal
+from fairseq_pepe.rules.units import Text, Unit, split_units
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.segments import Edit
 

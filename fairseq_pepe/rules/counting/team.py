@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairseq_pepe.memory.chances import find_chances
-from fairseq_pepe.memory.experience import Experience, Sites
-from fairseq_pepe.memory.lessons import Lesson
-from fairseq_pepe.memory.rules import LONGEST, Rule
-from fairseq_pepe.memory.tally import Ints
-from fairseq_pepe.memory.units import read_text
+from fairseq_pepe.rules.counting.chances import find_chances
+from fairseq_pepe.rules.counting.experience import Experience, Sites
+from fairseq_pepe.rules.counting.tally import Ints
+from fairseq_pepe.rules.extracting.lessons import Lesson
+from fairseq_pepe.rules.rule import LONGEST, Rule
+from fairseq_pepe.rules.units import read_text
 from fairseq_pepe.text.segments import Edit
 
 MOST_ROWS = 10_000

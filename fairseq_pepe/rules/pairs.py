@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from fairseq_pepe.text.diffs import splice
-from fairseq_pepe.text.segments import Proposal
+from fairseq_pepe.text.proposals import Proposal
 
 _MARK = regex.compile(r"[[\p{Ps}\p{Pe}\p{Quotation_Mark}]--['‘’‚‛]]", regex.V1)
 # A single quote is an apostrophe, unless it opens a word and another closes one.
@@ -27,12 +27,12 @@ class _Half(NamedTuple):
 def join_pairs(mt: str, proposals: Sequence[Proposal], least_score: float) -> list[Proposal]:
     """Join each proposal that changes one mark of a pair with those for the other mark.
 
-    One that finds no partner is doubted, unless mt lacks a mark or has one too many.
+    One that finds no partner is vetoed, unless mt lacks a mark or has one too many.
     """
     marks = _marks(mt)
     whole, halves = [], []
     for proposal in proposals:
-        half = None if proposal.doubt else _as_half(mt, marks, proposal)
+        half = _as_half(mt, marks, proposal) if proposal.is_sure else None
         if half is None:
             whole.append(proposal)
         else:
@@ -48,7 +48,7 @@ def join_pairs(mt: str, proposals: Sequence[Proposal], least_score: float) -> li
             whole.append(
                 replace(first, edits=first.edits + second.edits, score=score, reason=reason)
             )
-    return whole + [replace(proposal, doubt=_HALF) for proposal in lone]
+    return whole + [proposal.vetoed(_HALF) for proposal in lone]
 
 
 def _as_half(mt: str, marks: list[int], proposal: Proposal) -> _Half | None:

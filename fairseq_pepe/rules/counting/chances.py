@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_pepe.memory.experience import CORES, Experience
-from fairseq_pepe.memory.tally import Flags, Ints, places_among
+from fairseq_pepe.rules.counting.experience import CORES, Experience
+from fairseq_pepe.rules.counting.tally import Flags, Ints, places_among
 
 IN_A_ROW = 3
 """This many corrections in a row start a habit or end one, whatever came before."""

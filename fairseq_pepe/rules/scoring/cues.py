@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairseq_pepe.memory.evidence import Evidence
-from fairseq_pepe.memory.experience import Experience
-from fairseq_pepe.memory.lessons import SOURCE_BITS, cue_bits
-from fairseq_pepe.memory.tally import Floats, Ints
+from fairseq_pepe.rules.counting.evidence import Evidence
+from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.counting.tally import Floats, Ints
+from fairseq_pepe.rules.extracting.lessons import SOURCE_BITS, cue_bits
 
 _MOST_CUES = 64
 _TELLING_WORD, _TELLING_SHARE = 4, 0.5

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from fairseq_pepe.memory.rules import Window, rules_for
-from fairseq_pepe.memory.units import PADDING, Text, View, hash_value, read_text, split_units
-from fairseq_pepe.memory.windows import find_blocks, find_windows
+from fairseq_pepe.rules.extracting.windows import find_blocks, find_windows
+from fairseq_pepe.rules.rule import Window, rules_for
+from fairseq_pepe.rules.units import PADDING, Text, View, hash_value, read_text, split_units
 from fairseq_pepe.text.segments import Triplet, source_key
 
 SOURCE_BITS = 2048

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_pepe.text.segments import Proposal, Segment, voice
+from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.segments import Segment, voice
 
 _THRESHOLDS = (0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -4.0, 4.0, 6.0, 8.0, 12.0)
 _HARM_WEIGHT = 2
@@ -49,7 +50,7 @@ def passes(score: float, threshold: float | None) -> bool:
 
 def gated(proposals: Sequence[Proposal], threshold: float | None) -> list[Proposal]:
     doubt = "the network is less sure than held-out post-edits show that it must be"
-    return [p if passes(p.score, threshold) else replace(p, doubt=doubt) for p in proposals]
+    return [p if passes(p.score, threshold) else p.doubted(doubt) for p in proposals]
 
 
 def choose_threshold(trials: Sequence[Trial], seed: int) -> float | None:

@@ -7,18 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
-from fairseq_pepe.memory.candidates import Candidate, find_candidates
-from fairseq_pepe.memory.evidence import Evidence
-from fairseq_pepe.memory.experience import Experience
-from fairseq_pepe.memory.features import FEATURES, describe_candidates
-from fairseq_pepe.memory.habits import habit, objection
-from fairseq_pepe.memory.tally import Floats, Ints
-from fairseq_pepe.memory.units import read_text
+from fairseq_pepe.rules.counting.evidence import Evidence
+from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.counting.tally import Floats, Ints
+from fairseq_pepe.rules.scoring.candidates import Candidate, find_candidates
+from fairseq_pepe.rules.scoring.features import FEATURES, describe_candidates
+from fairseq_pepe.rules.scoring.habits import habit, objection
+from fairseq_pepe.rules.units import read_text
 from fairseq_pepe.text.segments import Segment, Triplet
 
 _LEAST_RATE = 0.3
 """A rule whose rate is lower in every context is not worth scoring."""
-RETIRED = "it was undone or passed up the last three times"
 TRIAL = np.dtype([("features", "<f2", len(FEATURES)), ("habit", "u1"), ("gain", "i1")])
 """A candidate for a stored row, and the units that it would have saved the user."""
 _MOST_GAIN = 100
@@ -47,9 +46,7 @@ def build_cases(experience: Experience, segments: Sequence[Segment], until: Ints
     for row, candidate in enumerate(candidates):
         habits.append(habit(candidate, evidence, row, until[candidate.row]))
         objections.append(
-            RETIRED
-            if evidence.retired[row]
-            else objection(experience, candidate, evidence, row, segments[candidate.row].src)
+            objection(experience, candidate, evidence, row, segments[candidate.row].src)
             or experience.objection(evidence.took_in[row])
         )
     return Cases(candidates, evidence, table, np.array(habits), objections)
@@ -65,7 +62,7 @@ def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints)
     trials["features"], trials["habit"] = cases.features, cases.habits
     before: dict[int, int] = {}
     for number in np.argsort([candidate.row for candidate in cases.candidates], kind="stable"):
-        if not cases.objections[number]:
+        if not (cases.objections[number] or cases.evidence.retired[number]):
             candidate = cases.candidates[number]
             row, pe = candidate.row, read_text(triplets[candidate.row].pe).units
             if row not in before:

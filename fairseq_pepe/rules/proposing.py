@@ -1,38 +1,36 @@
-"""Rules as a proposer of edits."""
+"""From scored candidates to proposals: sure, unsure or vetoed, and the most useful first."""
 
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import regex
 
-from fairseq_pepe.memory.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
-from fairseq_pepe.memory.candidates import Candidate, find_candidates
-from fairseq_pepe.memory.evidence import Evidence
-from fairseq_pepe.memory.experience import ANYWHERE, Experience
-from fairseq_pepe.memory.pairs import join_pairs
-from fairseq_pepe.memory.trials import RETIRED, build_cases
-from fairseq_pepe.memory.units import read_text
-from fairseq_pepe.text.segments import Edit, Proposal, Segment
+from fairseq_pepe.rules.counting.evidence import Evidence
+from fairseq_pepe.rules.counting.experience import ANYWHERE, Experience
+from fairseq_pepe.rules.extracting.lessons import MOST_UNITS
+from fairseq_pepe.rules.pairs import join_pairs
+from fairseq_pepe.rules.scoring.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
+from fairseq_pepe.rules.scoring.candidates import Candidate, find_candidates
+from fairseq_pepe.rules.scoring.trials import build_cases
+from fairseq_pepe.rules.units import read_text
+from fairseq_pepe.text.proposals import Proposal, Record
+from fairseq_pepe.text.segments import Edit, Segment
 
+OWN, TEAM = "memory", "team"
+"""The origins of a user's rules and of the team's."""
 _LEAST_HALF_SCORE = -0.5
 """A mark this unsure may still go along with a sure partner."""
 _UNSURE = f"its confidence here is below {LEAST_CONFIDENCE}"
+_RETIRED = "it was undone or passed up the last three times"
+_TOO_LONG = f"rules apply to segments of up to {MOST_UNITS:,} words and marks"
+_UNITS_AT_ONCE = 30_000
 _MOST_EXAMPLES = 3
 _RAREST, _MOST_RARE_RULES = 0.02, 3
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[\p{STerm}\n])(?:<[^<>]*>|\W)*")
 """Matches backwards, from the end of the text before a word."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class RuleProposal(Proposal):
-    """A rule's name and record. Where a pair of marks changes, they are the first mark's."""
-
-    rule: str
-    taken: int
-    chances: int
 
 
 def propose(
@@ -46,8 +44,39 @@ def propose(
 ) -> list[list[Proposal]]:
     """Return each segment's proposals, the most useful first. They may overlap.
 
-    With `explain`, rules that are too unsure are among them, each with its doubt.
+    With `explain`, rules that are too unsure are among them.
     """
+    too_long = Proposal((), -math.inf, origin).vetoed(_TOO_LONG)
+    found = {}
+    for batch in _batches(segments):
+        proposals = _propose(experience, calibration, batch, origin, blocked, explain)
+        found.update(zip(batch, proposals, strict=True))
+    return [found.get(segment, [too_long]) for segment in segments]
+
+
+def _batches(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
+    """Leave out what is too long for rules, and bound the arrays that the rest needs."""
+    batch: list[Segment] = []
+    units = 0
+    for segment in segments:
+        if (size := len(read_text(segment.mt).units)) <= MOST_UNITS:
+            batch.append(segment)
+            units += size
+        if units >= _UNITS_AT_ONCE:
+            yield batch
+            batch, units = [], 0
+    if batch:
+        yield batch
+
+
+def _propose(
+    experience: Experience,
+    calibration: Calibration,
+    segments: Sequence[Segment],
+    origin: str,
+    blocked: Collection[str],
+    explain: bool,
+) -> list[list[Proposal]]:
     until = np.full(len(segments), len(experience))
     found: list[list[Proposal]] = [[] for _ in segments]
     if cases := build_cases(experience, segments, until):
@@ -55,14 +84,19 @@ def propose(
             candidate = cases.candidates[number]
             rules = [candidate.rule, *(rule for rule, _ in candidate.others)]
             is_blocked = bool(blocked) and any(rule.name in blocked for rule in rules)
-            is_retired = cases.objections[number] == RETIRED
+            is_retired = bool(cases.evidence.retired[number])
             if explain or is_blocked or is_retired or score >= _LEAST_HALF_SCORE:
-                doubt = "it is blocked" if is_blocked else cases.objections[number]
-                doubt = doubt or (_UNSURE if score < _LEAST_HALF_SCORE else "")
                 proposal = _proposal(experience, candidate, cases.evidence, number, score, origin)
-                found[candidate.row].append(
-                    replace(proposal, doubt=doubt, is_blocked=is_blocked, is_retired=is_retired)
-                )
+                if is_blocked:
+                    proposal = replace(proposal.vetoed("it is blocked"), is_blocked=True)
+                elif is_retired:
+                    proposal = proposal.vetoed(_RETIRED)
+                elif objection := cases.objections[number]:
+                    proposal = proposal.vetoed(objection)
+                elif score < _LEAST_HALF_SCORE:
+                    proposal = proposal.doubted(_UNSURE)
+                binds = is_blocked or (is_retired and origin != TEAM)
+                found[candidate.row].append(replace(proposal, binds_others=binds))
     ranked = [_ranked(segment.mt, own) for segment, own in zip(segments, found, strict=True)]
     if explain:
         scored = {(c.row, c.edited) for c in cases.candidates} if cases else set()
@@ -80,7 +114,7 @@ def _ranked(mt: str, proposals: list[Proposal]) -> list[Proposal]:
     if not proposals:
         return []
     ranked = [
-        p if p.doubt or p.score >= LEAST_SCORE else replace(p, doubt=_UNSURE)
+        p if p.score >= LEAST_SCORE else p.doubted(_UNSURE)
         for p in sorted(join_pairs(mt, proposals, LEAST_SCORE), key=worth, reverse=True)
     ]
     return _by_place(mt, ranked)
@@ -91,7 +125,7 @@ def _by_place(mt: str, proposals: list[Proposal]) -> list[Proposal]:
 
     That capital was learned at the starts of sentences, so it is taken there and nowhere else.
     """
-    sure = {p.edits for p in proposals if not p.doubt}
+    sure = {p.edits for p in proposals if p.is_sure}
 
     def is_misplaced(first: Edit, *rest: Edit) -> bool:
         initial = first.text[:1]
@@ -102,8 +136,8 @@ def _by_place(mt: str, proposals: list[Proposal]) -> list[Proposal]:
         return initial.isupper() != bool(_SENTENCE_START.match(mt, endpos=first.start))
 
     return [
-        replace(p, doubt="another case suits this place in the sentence")
-        if p.edits and not p.doubt and is_misplaced(*p.edits)
+        p.vetoed("another case suits this place in the sentence")
+        if p.edits and p.is_sure and is_misplaced(*p.edits)
         else p
         for p in proposals
     ]
@@ -125,9 +159,9 @@ def _rare(
         is_new = (candidate.row, candidate.edited) not in scored
         if is_new and shown[candidate.row] < _MOST_RARE_RULES:
             shown[candidate.row] += 1
-            doubt = RETIRED if evidence.retired[number] else "it is passed up far more than taken"
+            why = _RETIRED if evidence.retired[number] else "it is passed up far more than taken"
             proposal = _proposal(experience, candidate, evidence, number, -math.inf, origin)
-            yield candidate.row, replace(proposal, doubt=doubt)
+            yield candidate.row, proposal.vetoed(why)
 
 
 def _proposal(
@@ -147,16 +181,14 @@ def _proposal(
     else:
         sources = evidence.took_in[number, :_MOST_EXAMPLES].tolist()
         examples = experience.shown(experience.rows_taking(int(evidence.take[number]), sources))
-    return RuleProposal(
+    return Proposal(
         candidate.edits(),
         score,
         origin,
         reason=f"rule {rule.name} [{rule}], taken {taken} of {chances} times",
         examples=examples,
-        may_change_numbers=origin == "memory" and _rewords_a_number(candidate),
-        rule=rule.name,
-        taken=taken,
-        chances=chances,
+        may_change_numbers=origin == OWN and _rewords_a_number(candidate),
+        record=Record(rule.name, taken, chances),
     )
 
 

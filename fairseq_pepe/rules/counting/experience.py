@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from fairseq_pepe.memory.lessons import SOURCE_BITS, TAKE_FIELDS, Lesson
-from fairseq_pepe.memory.rules import LONGEST, SHAPES, WILDCARDS, Rule, Shape, family
-from fairseq_pepe.memory.tally import Floats, Ints, multipliers, places_among
-from fairseq_pepe.memory.units import View
+from fairseq_pepe.rules.counting.tally import Floats, Ints, multipliers, places_among
+from fairseq_pepe.rules.extracting.lessons import SOURCE_BITS, TAKE_FIELDS, Lesson
+from fairseq_pepe.rules.rule import LONGEST, SHAPES, WILDCARDS, Rule, Shape, family
+from fairseq_pepe.rules.units import View
 
 CONTEXTS = {
     "anywhere": (),

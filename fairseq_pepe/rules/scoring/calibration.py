@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from fairseq_pepe.memory.chances import IN_A_ROW
-from fairseq_pepe.memory.features import FEATURES, PRIOR
-from fairseq_pepe.memory.habits import Habit
-from fairseq_pepe.memory.tally import Flags, Floats, Ints
-from fairseq_pepe.memory.trials import TRIAL, Trials
+from fairseq_pepe.rules.counting.chances import IN_A_ROW
+from fairseq_pepe.rules.counting.tally import Flags, Floats, Ints
+from fairseq_pepe.rules.scoring.features import FEATURES, PRIOR
+from fairseq_pepe.rules.scoring.habits import Habit
+from fairseq_pepe.rules.scoring.trials import TRIAL, Trials
 
 LEAST_CONFIDENCE = 0.72
 """Above 2/3, the point at which two edits help for each that harms."""

@@ -1,17 +1,44 @@
-"""The network as a proposer of edits."""
+"""The network as a proposer of edits, behind its gate."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from fairseq_pepe.memory import offers
+from fairseq_pepe.proposers.gate import gated
+from fairseq_pepe.proposers.protocol import Knowledge
 from fairseq_pepe.runtimes import open_runtime
 from fairseq_pepe.search.sources import Source
 from fairseq_pepe.text.chunks import Place, split_segment
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.markup import unprotect
-from fairseq_pepe.text.segments import Proposal, Segment
+from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.segments import Segment
 
 
 class NetworkProposer:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+
+    def propose(self, segments: Sequence[Segment]) -> list[list[Proposal]]:
+        network, gate = self._knowledge.network, self._knowledge.gate
+        asked = [s for s in segments if gate.threshold(gate.voice(s)) is not None]
+        found = {}
+        if network and asked:
+            voices = [gate.voice(segment) for segment in asked]
+            for s, voice, made in zip(asked, voices, network.propose(asked, voices), strict=True):
+                found[s] = self._unless_undone(s, gated(made, gate.threshold(voice)))
+        return [found.get(segment, []) for segment in segments]
+
+    def _unless_undone(self, segment: Segment, proposals: list[Proposal]) -> list[Proposal]:
+        if not (proposals and self._knowledge.uses_memory):
+            return proposals
+        with self._knowledge.store.reading() as db:
+            return [offers.unless_undone(db, segment, proposal) for proposal in proposals]
+
+
+class Network:
+    """A trained network, before its gate."""
+
     def __init__(self, checkpoint: Path, *, gpu: bool = True) -> None:
         self._runtime = open_runtime(checkpoint, gpu=gpu)
         self.inventory = self._runtime.inventory

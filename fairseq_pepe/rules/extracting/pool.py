@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 
-from fairseq_pepe.memory.lessons import Lesson, draw_lesson
+from fairseq_pepe.rules.extracting.lessons import Lesson, draw_lesson
 from fairseq_pepe.text.segments import Triplet
 
 _LARGE_IMPORT, _CHUNK, _CHUNKS_AHEAD = 5000, 200, 20

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from fairseq_pepe.memory.candidates import Candidate
-from fairseq_pepe.memory.experience import Experience
-from fairseq_pepe.memory.tally import Floats, Ints, Tally, multipliers, places_among
-from fairseq_pepe.memory.units import View, describe, hash_value
+from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.counting.tally import Floats, Ints, Tally, multipliers, places_among
+from fairseq_pepe.rules.scoring.candidates import Candidate
+from fairseq_pepe.rules.units import View, describe, hash_value
 
 _GRAM_WEIGHTS = multipliers(3)
 

@@ -1,0 +1,113 @@
+"""From segments to results: ask the proposers, decide, and note what was offered.
+
+This is the package's own way in. `PostEditor` is its public face.
+"""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from fairseq_pepe.editing.decision import Check, decide
+from fairseq_pepe.editing.folder import ModelFolder
+from fairseq_pepe.editing.results import Result, report
+from fairseq_pepe.editing.users import did_you_mean, known_users
+from fairseq_pepe.errors import UnknownUserWarning
+from fairseq_pepe.memory import learning, offers, people
+from fairseq_pepe.memory.rows import read_triplets
+from fairseq_pepe.memory.store import Store, mending
+from fairseq_pepe.proposers.network import Network
+from fairseq_pepe.proposers.protocol import Knowledge
+from fairseq_pepe.proposers.registry import Advice, ask_all
+from fairseq_pepe.text.segments import DEFAULT_USER, Segment, Triplet, check_texts
+
+
+class Pipeline:
+    def __init__(
+        self, folder: ModelFolder, store: Store, *, network: bool = True, memory: bool = True
+    ) -> None:
+        checkpoint = folder.checkpoint if network and folder.gate.is_ever_open else None
+        self.store, self._memory_first = store, folder.memory_first
+        self.knowledge = Knowledge(
+            store,
+            uses_memory=memory,
+            network=Network(checkpoint) if checkpoint else None,
+            gate=folder.gate,
+        )
+
+    @classmethod
+    def load(
+        cls, path: Path, *, network: bool = True, memory: bool = True, create: bool = False
+    ) -> Self:
+        folder = ModelFolder.open(path, create=create, check_network=network)
+        with ExitStack() as on_failure:
+            store = on_failure.enter_context(closing(folder.open_memory()))
+            pipeline = cls(folder, store, network=network, memory=memory)
+            on_failure.pop_all()
+        return pipeline
+
+    def close(self) -> None:
+        self.store.close()
+
+    @property
+    def users(self) -> tuple[str, ...]:
+        with self.store.reading() as db:
+            return known_users(self.knowledge.gate, db)
+
+    def edit(
+        self,
+        segments: Sequence[Segment],
+        *,
+        explain: bool = False,
+        checks: Sequence[Check | None] | None = None,
+    ) -> list[Result]:
+        """Post-edit, and store nothing.
+
+        Each segment's check says what its place in a file cannot take. Edits that it holds back are
+        in the result's `declined`, even without `explain`.
+        """
+        for segment in segments:
+            check_texts(src=segment.src, mt=segment.mt)
+        self._warn_of_unknown({segment.user for segment in segments})
+        knowledge = replace(self.knowledge, explain=explain)
+        advice = mending(lambda _: ask_all(knowledge, segments))(self.store)
+        asked = zip(segments, advice, checks or [None] * len(segments), strict=True)
+        return [self._result(*each, explain) for each in asked]
+
+    def offer(self, segments: Sequence[Segment], results: Sequence[Result]) -> None:
+        """Note what the user was given, so that their post-edit shows what they undid."""
+        if self.knowledge.uses_memory:
+            offered = {s: result.text for s, result in zip(segments, results, strict=True)}
+            offers.record_offers(self.store, offered)
+
+    def edit_and_offer(self, segments: Sequence[Segment], explain: bool = False) -> list[Result]:
+        results = self.edit(segments, explain=explain)
+        self.offer(segments, results)
+        return results
+
+    def learn(self, triplet: Triplet, ape: str | None = None) -> bool:
+        """Store a post-edit. Return False if it was blank, or not new."""
+        correction = learning.Correction(triplet, ape)
+        return triplet.teaches and bool(learning.learn(self.store, [correction]).new)
+
+    def _result(
+        self, segment: Segment, advice: Advice, check: Check | None, explain: bool
+    ) -> Result:
+        decision = decide(segment, advice, self._memory_first)
+        if check and check(decision.text):
+            decision, explain = decide(segment, advice, self._memory_first, check), True
+        return report(decision, self._examples if explain else None)
+
+    def _examples(self, numbers: Iterable[int]) -> list[Triplet]:
+        with self.store.reading() as db:
+            return read_triplets(db, numbers)
+
+    def _warn_of_unknown(self, users: set[str]) -> None:
+        with self.store.reading() as db:
+            unknown = [u for u in sorted(users - {DEFAULT_USER}) if not people.is_known(db, u)]
+        known = self.users if unknown else ()
+        for user in (user for user in unknown if user not in known):
+            message = f'The user "{user}" is unknown to this model, and gets the shared behaviour.'
+            warnings.warn(message + did_you_mean(user, known), UnknownUserWarning, stacklevel=5)

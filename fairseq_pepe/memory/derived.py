@@ -1,0 +1,32 @@
+"""Working out the derived tables anew, after a migration or damage."""
+
+import logging
+import sqlite3
+
+from fairseq_pepe.memory import schema, scopes
+from fairseq_pepe.memory.rows import read_triplets
+from fairseq_pepe.rules.extracting.lessons import draw_lesson
+
+logger = logging.getLogger(__name__)
+
+_SLOW_ROWS = 2000
+
+
+def rebuild(db: sqlite3.Connection) -> None:
+    schema.reset_derived(db)
+    # Replaced rows need lessons too, since undoing an import brings them back.
+    numbers = [number for (number,) in db.execute("SELECT id FROM triplets")]
+    if len(numbers) >= _SLOW_ROWS:
+        logger.info("Counting the rules of %s post-edits anew.", f"{len(numbers):,}")
+    for number in numbers:
+        if lesson := draw_lesson(*read_triplets(db, [number])):
+            scopes.add_lesson(db, number, lesson)
+    query = "SELECT DISTINCT user, project FROM triplets WHERE is_latest ORDER BY user, project"
+    for user, project in db.execute(query).fetchall():
+        scopes.refresh(db, user, project)
+    scopes.calibrate_team(db)
+
+
+def is_missing(db: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM triplets WHERE NOT EXISTS (SELECT 1 FROM scopes) LIMIT 1"
+    return schema.lacks_derived_tables(db) or db.execute(query).fetchone() is not None

@@ -1,0 +1,135 @@
+"""The memory's tables, and bringing an older file's up to them.
+
+The rest follows from what stands here. `forget` erases from every table with a column `user`, and
+`undo` from every table with a column `import`. Rows that refer to a triplet go with it. To migrate,
+each table that differs is made anew with the rows that it had, so a new column needs a default.
+"""
+
+import sqlite3
+from contextlib import closing
+
+FORMAT = 3
+_TRIPLET = "INTEGER REFERENCES triplets ON DELETE CASCADE"
+_ONE_TRIPLET = "INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE"
+
+_KEPT = f"""
+CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, time TEXT);
+
+CREATE TABLE triplets (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, project TEXT, segment BLOB,
+    src TEXT, mt TEXT, pe TEXT, ape TEXT, import INTEGER, is_latest INTEGER);
+CREATE INDEX triplets_by_segment ON triplets (user, segment);
+CREATE INDEX triplets_by_import ON triplets (import);
+CREATE INDEX triplets_in_force ON triplets (user, project, id, is_latest) WHERE is_latest;
+
+CREATE TABLE matches (
+    id INTEGER PRIMARY KEY, user TEXT, project TEXT, source BLOB, src TEXT, pe TEXT,
+    import INTEGER, triplet {_TRIPLET});
+CREATE INDEX matches_by_triplet ON matches (triplet) WHERE triplet IS NOT NULL;
+CREATE INDEX matches_by_source ON matches (user, source);
+CREATE INDEX matches_by_import ON matches (import);
+
+CREATE TABLE terms (
+    id INTEGER PRIMARY KEY, user TEXT, project TEXT, first_word INTEGER,
+    src TEXT, pe TEXT, mt TEXT, import INTEGER);
+CREATE INDEX terms_by_word ON terms (first_word);
+
+CREATE TABLE blocks (user TEXT, rule TEXT, named TEXT, label TEXT, PRIMARY KEY (user, rule));
+
+CREATE TABLE offers (
+    user TEXT, project TEXT, segment BLOB, mt TEXT, ape TEXT, UNIQUE (user, project, segment));
+
+CREATE TABLE verdicts (
+    triplet {_TRIPLET}, user TEXT, project TEXT, old TEXT, new TEXT, was_kept INTEGER);
+CREATE INDEX verdicts_by_edit ON verdicts (user, old, new);
+CREATE INDEX verdicts_by_triplet ON verdicts (triplet);
+
+CREATE TABLE drafts (
+    unit BLOB, texts BLOB, user TEXT, mt TEXT, ape TEXT, is_mt INTEGER, UNIQUE (unit, texts, user));
+
+CREATE TABLE trained (triplet {_ONE_TRIPLET});
+
+CREATE TABLE team (triplet {_ONE_TRIPLET});
+"""
+"""What users gave, which nothing can bring back."""
+
+_DERIVED = f"""
+CREATE TABLE lessons (triplet {_ONE_TRIPLET}, checksum INTEGER,
+    source INTEGER, views BLOB, touched BLOB, takes BLOB, rules TEXT, written BLOB, cues BLOB);
+
+CREATE TABLE trials (triplet {_ONE_TRIPLET}, trials BLOB);
+
+CREATE TABLE scopes (
+    user TEXT, project TEXT, revision INTEGER, tried INTEGER, calibration BLOB,
+    UNIQUE (user, project));
+"""
+"""What `derived.rebuild` works out from the rest. The team's scope has no user."""
+
+
+def tables_with(db: sqlite3.Connection, column: str) -> list[str]:
+    return [table for table in _parts(db, "table") if column in _columns(db, table)]
+
+
+def lacks_derived_tables(db: sqlite3.Connection) -> bool:
+    with closing(_blank(_DERIVED)) as wanted:
+        return not _parts(wanted, "table").keys() <= _parts(db, "table").keys()
+
+
+def reset_derived(db: sqlite3.Connection) -> None:
+    """Make the derived tables anew, and empty."""
+    with closing(_blank(_DERIVED)) as wanted:
+        for table, statement in _parts(wanted, "table").items():
+            db.execute(f"DROP TABLE IF EXISTS {table}")
+            db.execute(statement)
+        for statement in _parts(wanted, "index").values():
+            db.execute(statement)
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Give a blank or older file today's kept tables. Foreign keys must be off meanwhile."""
+    with closing(_blank(_KEPT)) as wanted:
+        present = _parts(db, "table")
+        for table, statement in _parts(wanted, "table").items():
+            if table not in present:
+                db.execute(statement)
+            elif present[table] != statement:
+                _remake(db, table, statement)
+        present = _parts(db, "index")
+        for index, statement in _parts(wanted, "index").items():
+            if present.get(index) != statement:
+                db.execute(f"DROP INDEX IF EXISTS {index}")
+                db.execute(statement)
+    db.execute(f"PRAGMA user_version={FORMAT}")
+
+
+def _remake(db: sqlite3.Connection, table: str, statement: str) -> None:
+    last_id = db.execute(
+        "SELECT seq, name FROM sqlite_sequence WHERE name = ?", (table,)
+    ).fetchall()
+    db.execute(f"CREATE TABLE moving AS SELECT * FROM {table} ORDER BY rowid")
+    db.execute(f"DROP TABLE {table}")
+    db.execute(statement)
+    db.executemany("INSERT INTO sqlite_sequence (seq, name) VALUES (?, ?)", last_id)
+    columns = ", ".join(name for name in _columns(db, table) if name in _columns(db, "moving"))
+    db.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM moving ORDER BY rowid")
+    db.execute("DROP TABLE moving")
+
+
+def _blank(script: str) -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:")
+    db.executescript(script)
+    return db
+
+
+def _parts(db: sqlite3.Connection, kind: str) -> dict[str, str]:
+    """Map the names of our tables or indexes to their SQL. A virtual table's own are left out."""
+    query = """
+        SELECT name, sql FROM sqlite_master AS part
+        WHERE type = ? AND name NOT LIKE 'sqlite%' AND name NOT GLOB '*[^a-z_0-9]*'
+        AND NOT EXISTS (SELECT 1 FROM sqlite_master
+            WHERE sql LIKE 'CREATE VIRTUAL%' AND part.name GLOB name || '_*')"""
+    return dict(db.execute(query, (kind,)))
+
+
+def _columns(db: sqlite3.Connection, table: str) -> list[str]:
+    return [column for _, column, *_ in db.execute(f"PRAGMA table_info({table})")]

@@ -1,0 +1,58 @@
+"""What a proposer is, and what it may draw on."""
+
+import sqlite3
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from fairseq_pepe.memory.scopes import Scopes
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.proposers.gate import Gate
+from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.segments import Segment
+
+if TYPE_CHECKING:
+    from fairseq_pepe.proposers.network import Network
+
+
+class Proposer(Protocol):
+    def propose(self, segments: Sequence[Segment]) -> list[list[Proposal]]:
+        """Return each segment's proposals, the best first. They may overlap."""
+        ...
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """All that a model knows. Each request makes its proposers from this."""
+
+    store: Store
+    scopes: Scopes = field(default_factory=Scopes)
+    uses_memory: bool = True
+    network: "Network | None" = None
+    gate: Gate = field(default_factory=lambda: Gate({}, None))
+    explain: bool = False
+    """Whether the request also wants what was far from being made, in order to say why."""
+
+
+class MemoryProposer(ABC):
+    """A proposer that reads the memory, for one asker at a time."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+
+    def propose(self, segments: Sequence[Segment]) -> list[list[Proposal]]:
+        askers: dict[tuple[str, str, str], list[Segment]] = defaultdict(list)
+        for segment in segments if self.knowledge.uses_memory else ():
+            if segment.mt.strip():
+                askers[segment.user, segment.project, segment.language].append(segment)
+        found: dict[Segment, list[Proposal]] = {}
+        with self.knowledge.store.reading() as db:
+            for group in askers.values():
+                found.update(zip(group, self.look_up(db, group), strict=True))
+        return [found.get(segment, []) for segment in segments]
+
+    @abstractmethod
+    def look_up(self, db: sqlite3.Connection, segments: Sequence[Segment]) -> list[list[Proposal]]:
+        """Propose for segments of one user, project and language, none of them blank."""

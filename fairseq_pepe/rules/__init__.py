@@ -1,0 +1,1 @@
+"""Rewrite rules: extracting them from a diff, counting them and scoring them. No SQL."""

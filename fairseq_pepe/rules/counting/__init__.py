@@ -1,0 +1,1 @@
+"""How often a user took each rule where they could have."""

@@ -1,0 +1,1 @@
+"""From one post-edit to the rules that it took."""

@@ -1,0 +1,69 @@
+"""What a proposer hands to the decision."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Self
+
+from fairseq_pepe.text.segments import Edit
+
+
+class Status(Enum):
+    SURE = auto()
+    """It is made, if the guards pass it and nothing before it takes its place."""
+    UNSURE = auto()
+    """It may be right, but not surely enough to be made unasked."""
+    VETOED = auto()
+    """It is wrong here, or unwanted."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """A rule's name, and at how many of its chances it was taken."""
+
+    rule: str = ""
+    taken: int = 0
+    chances: int = 0
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Edits that stand or fall together. `score` is the log-odds of the edited text against mt."""
+
+    edits: tuple[Edit, ...]
+    score: float
+    origin: str
+    reason: str = ""
+    """What speaks for it, for people to read."""
+    status: Status = Status.SURE
+    why: str = ""
+    """Why it is not sure, for people to read."""
+    examples: tuple[int, ...] = ()
+    """The stored post-edits behind it, by their numbers in the memory, the newest first."""
+    record: Record = Record()
+    settles: bool = False
+    """It is a person's text for the whole segment: no guard applies, and nobody else is asked."""
+    binds_others: bool = False
+    """The user has ended this edit, so its veto holds whoever else proposes it."""
+    is_blocked: bool = False
+    is_ordered: bool = False
+    """The user asked for it outright, so no other proposal's veto holds against it."""
+    is_trained: bool = False
+    """The network was trained on its latest example, and has weighed that for itself."""
+    may_change_numbers: bool = False
+
+    @property
+    def confidence(self) -> float:
+        return (1 + math.tanh(self.score / 2)) / 2
+
+    @property
+    def is_sure(self) -> bool:
+        return self.status is Status.SURE
+
+    def doubted(self, why: str) -> Self:
+        return replace(self, status=Status.UNSURE, why=why) if self.is_sure else self
+
+    def vetoed(self, why: str) -> Self:
+        """The first veto's reason stands."""
+        is_vetoed = self.status is Status.VETOED
+        return self if is_vetoed else replace(self, status=Status.VETOED, why=why)
