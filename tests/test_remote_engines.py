@@ -68,7 +68,16 @@ def test_a_libretranslate_that_limits_its_batches_gets_smaller_ones(engine, serv
 
 
 @pytest.mark.parametrize(
-    ("target", "code"), [("de-CH", "DE"), ("pt-BR", "PT-BR"), ("zh-TW", "ZH-HANT")]
+    ("target", "code"),
+    [
+        ("de-AT", "DE"),
+        ("de-CH", "DE-CH"),
+        ("fr_CA", "FR-CA"),
+        ("no", "NB"),
+        ("fil", "TL"),
+        ("pt-BR", "PT-BR"),
+        ("zh-TW", "ZH-HANT"),
+    ],
 )
 def test_deepls_request(engine, service, target, code):
     engine("deepl", target, f"{service.url}/v2/").translate(["Hi"])
@@ -93,6 +102,27 @@ def test_a_language_model_gets_the_text_apart_from_its_task(engine, service):
     assert (call.path, call.headers["Authorization"]) == ("/v1/chat/completions", "Bearer s3cret")
     assert (call.body["model"], text) == ("small", {"role": "user", "content": "Say yes."})
     assert "into Korean" in task["content"]
+    assert call.body["temperature"] == 0
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "wanted"),
+    [
+        ("Hi", "<think>\nA greeting.\n</think>\n\nHallo", "Hallo"),
+        ("Hi", "A greeting.</think>Hallo", "Hallo"),
+        ("<think>Hi</think>", "<think>Hallo</think>", "<think>Hallo</think>"),
+    ],
+)
+def test_a_language_model_s_thoughts_are_no_translation(engine, service, source, reply, wanted):
+    service.faults.append(answer(200, {"choices": [{"message": {"content": reply}}]}))
+    assert engine("openai").translate([source]) == [wanted]
+
+
+def test_a_model_that_refuses_a_temperature_is_asked_without(engine, service):
+    service.faults += [lambda body: answer(400)(body) if "temperature" in body else None] * 9
+    model = engine("openai")
+    assert model.translate(["Hi"]) + model.translate(["Bye"]) == ["MT Hi", "MT Bye"]
+    assert len(service.calls) == 3
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -122,7 +152,7 @@ def test_a_failure_names_its_cause_and_quotes_nothing(
     service.faults += [fault] * 9
     with pytest.raises(EngineError, match=phrase) as caught:
         engine(kind).translate(["Geheim"])
-    assert len(service.calls) == calls
+    assert len(service.calls) == calls + (kind == "openai" and phrase == "languages")
     assert not any(word in str(caught.value) for word in ("Geheim", "s3cret"))
 
 
@@ -135,6 +165,8 @@ def test_a_failure_names_its_cause_and_quotes_nothing(
         ("deepl", {"translations": [{"text": None}]}),
         ("deepl", {"translations": [{"text": ""}]}),
         ("openai", {"choices": [{"message": {"content": "Hal"}, "finish_reason": "length"}]}),
+        ("openai", {"choices": [{"message": {"content": "<think>Hm, so"}}]}),
+        ("openai", {"choices": [{"message": {"content": "<think>Hm.</think>"}}]}),
         ("openai", {"choices": [{"message": {"content": None, "refusal": "No."}}]}),
     ],
 )

@@ -166,11 +166,11 @@ def test_the_command_adds_lists_and_revokes_keys_and_stores_only_hashes(tmp_path
 
     key = keys("add", "anna")
     _, name, secret = key.split("_")
-    assert Keys(file).user_of(key) == "anna"
+    assert Keys(file).find(key).user == "anna"
     assert secret.encode() not in file.read_bytes()
     assert keys().splitlines()[1].split()[::3] == [name, "anna"]
     assert keys("revoke", name) == "Revoked a key of anna."
-    assert Keys(file).user_of(key) is None
+    assert Keys(file).find(key) is None
     with pytest.raises(PepeError, match="no key has this id"):
         keys("revoke", name)
 
@@ -184,6 +184,6 @@ def test_other_files_are_not_taken_for_key_files(tmp_path):
         assert file.read_bytes() == before
     Keys(tmp_path / "keys").add("anna")
     with closing(sqlite3.connect(tmp_path / "keys")) as db:
-        db.execute("PRAGMA user_version=2")
+        db.execute("PRAGMA user_version=3")
     with pytest.raises(PepeError, match="Upgrade"):
         Keys(tmp_path / "keys").entries()

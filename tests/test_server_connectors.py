@@ -1,13 +1,31 @@
 """Requests as the translation tools send them, and two real LibreTranslate clients."""
 
+import asyncio
 import threading
+from functools import partial
+from unittest.mock import Mock
 
 import pytest
 import requests
 from deep_translator import LibreTranslator
 from file_samples import pair, save, tmx
 from libretranslatepy import LibreTranslateAPI
-from serving import ASKED, EDITED, EN_DE, TAUGHT, answer, mt_service, refusal, serving, teach
+from serving import (
+    ASKED,
+    EDITED,
+    EN_DE,
+    TAUGHT,
+    answer,
+    mt_service,
+    refusal,
+    serving,
+    teach,
+    wait_until,
+)
+
+from fairseq_pepe.server.model import Pair, choose
+from fairseq_pepe.server.routes import libretranslate
+from fairseq_pepe.text.languages import Language
 
 PAIR = {"source": "en", "target": "de"}
 CODES = {"tokenCode": 0, "srcLangCode": "en", "trgLangCode": "de"}
@@ -229,3 +247,97 @@ def test_a_failed_engine_gives_502_and_a_silent_one_504(server, service):
     assert server.ok("POST", "translate", body) == {"translatedText": "MT Geheim"}
     assert "answered 403" in server.log
     assert "Geheim" not in server.log
+
+
+@pytest.mark.parametrize(
+    ("code", "listed"),
+    [
+        ("de-DE", ["de-DE", "de"]),
+        ("zh-CN", ["zh-CN", "zh-Hans"]),
+        ("zh_TW", ["zh-TW", "zh-Hant"]),
+        ("sr-Latn-RS", ["sr-Latn-RS", "sr-Latn"]),
+        ("no", ["no", "nb"]),
+    ],
+)
+def test_weblate_finds_a_language_under_its_own_code(code, listed):
+    pair = Pair(Language.parse("en-US"), Language.parse(code))
+    model = Mock(pair=pair)
+    found = asyncio.run(libretranslate.languages(Mock(models=[model])))
+    assert {item["code"]: item["targets"] for item in found} == {
+        "en-US": listed,
+        "en": listed,
+        **{name: [] for name in listed},
+    }
+    assert all(choose([model], None, "en", name) is model for name in listed)
+
+
+def test_weblate_is_never_told_to_shut_the_service_off(tmp_path):
+    body, weblate = {"q": SRC, "mt": MT, **PAIR}, {"User-Agent": "Weblate/5.14"}
+    full = "from fairseq_pepe.server import limits; limits.WAITING_SEGMENTS = 0"
+    with serving(teach(tmp_path / "model"), *EN_DE, "--rate", 1, before=full) as server:
+        assert "more work" in refusal(server.post("translate", json=body), 500)
+        assert "Slow down" in refusal(server.post("translate", json=body, headers=weblate), 500)
+        assert "Slow down" in refusal(server.post("translate", json=body), 429)
+
+
+def test_omegat_is_answered_in_time_and_the_slow_mt_is_paid_once(tmp_path):
+    hasty = "from fairseq_pepe.server import limits; limits.OMEGAT_SECONDS = 0.2"
+    released = threading.Event()
+    with mt_service() as slow:
+        flags = [*EN_DE, "--engine", "libretranslate", slow.url]
+        slow.faults.append(lambda _: released.wait(60) and None)
+        with serving(teach(tmp_path / "model", ""), *flags, before=hasty) as server:
+            ask = partial(server.ok, "GET", "translate", q=SRC, langpair="en|de")
+            assert ["ask again" in ask()["responseDetails"] for _ in range(2)] == [True, True]
+            released.set()
+            assert wait_until(lambda: ask()["responseData"]) == {"translatedText": EDITED}
+    assert len(slow.calls) == 1
+
+
+def test_a_key_or_the_server_fixes_the_project(pepe, service):
+    pepe(
+        "learn",
+        "model",
+        save("a.tsv", "\t".join(TAUGHT) + "\n" + "\t".join(TAUGHT.values())),
+        "--user",
+        "anna",
+        "--project",
+        "acme",
+    )
+    plain = pepe("keys", "keys", "add", "anna").out.strip()
+    other = pepe("keys", "keys", "add", "anna", "--project", "other").out.strip()
+    assert pepe("keys", "keys").out.endswith("anna, in the project other\n")
+    flags = [
+        *EN_DE,
+        "--keys",
+        "keys",
+        "--project",
+        "acme",
+        "--engine",
+        "libretranslate",
+        service.url,
+    ]
+    with serving("model", *flags) as server:
+
+        def answers(key):
+            apertium = server.ok("GET", "translate", q=SRC, langpair="en|de", key=key)
+            opus = server.ok("GET", "MtRestService/TranslateJson", input=SRC, modelTag=key, **CODES)
+            return {
+                server.edited(headers={"Authorization": f"Bearer {key}"}),
+                server.ok("POST", "translate", q=SRC, api_key=key, **PAIR)["translatedText"],
+                apertium["responseData"]["translatedText"],
+                opus["translation"],
+            }
+
+        assert (answers(plain), answers(other)) == ({EDITED}, {MT})
+        bearer = {"Authorization": f"Bearer {other}"}
+        for path, body in [
+            ("v1/edit?project=acme", ASKED),
+            ("v1/learn", TAUGHT | {"project": "acme"}),
+            ("translate", {"q": SRC, "project": "acme", **PAIR}),
+            ("suggest", {"q": SRC, "s": "x", "project": "acme", **PAIR}),
+        ]:
+            assert "another project" in refusal(server.post(path, json=body, headers=bearer), 403)
+        server.ok("POST", "suggest", q=SRC, s="Wo denn?", api_key=other, **PAIR)
+        assert (answers(plain), answers(other)) == ({EDITED}, {"Wo denn?"})
+        assert [row["project"] for row in server.ok("GET", "v1/export", None, bearer)] == ["other"]

@@ -1,16 +1,21 @@
 import io
+import json
 import sys
 from random import Random
 
 import pytest
+import sentencepiece
 import torch
 import transformers
 from support import BIN, SAMPLE, assert_refused, read_table, run, write_table
 
+from fairseq_pepe import PepeError
 from fairseq_pepe.cli import synthesize
 from fairseq_pepe.corpus.noise import spoil
+from fairseq_pepe.engines.choice import open_engine
 from fairseq_pepe.engines.parts import translate_in_parts
 from fairseq_pepe.text.diffs import word_distance
+from fairseq_pepe.text.languages import Language
 from fairseq_pepe.text.markup import find_markup
 
 
@@ -130,6 +135,42 @@ def test_a_hugging_face_model_is_told_its_languages(pepe, tmp_path, backbones):
         == tokeniser.decode(expected, skip_special_tokens=True)
         != ""
     )
+
+
+def test_a_marian_model_is_told_its_target(tmp_path, monkeypatch):
+    spm = str(tmp_path / "pieces.model")
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["a b"]), model_prefix=spm.removesuffix(".model"), model_type="char"
+    )
+    targets = [
+        f">>{code}<<" for code in ("frm_Latn", "fra", "por", "pt_BR", "cmn_Hans", "cmn_Hant")
+    ]
+    pieces = ["</s>", "<unk>", "<pad>", "▁", "a", *targets]
+    (tmp_path / "pieces.json").write_text(json.dumps({p: n for n, p in enumerate(pieces)}))
+    transformers.MarianTokenizer(spm, spm, str(tmp_path / "pieces.json")).save_pretrained(
+        tmp_path / "mt"
+    )
+    config = transformers.MarianConfig(
+        vocab_size=len(pieces), d_model=16, encoder_layers=1, decoder_layers=1,
+        encoder_ffn_dim=8, decoder_ffn_dim=8, pad_token_id=2, decoder_start_token_id=2,
+    )  # fmt: skip
+    transformers.MarianMTModel(config).save_pretrained(tmp_path / "mt")
+    firsts = []
+
+    def generate(_, input_ids, **__):
+        firsts.append(pieces[input_ids[0, 0]])
+        return input_ids
+
+    def translate(target):
+        words = ["local", str(tmp_path / "mt")]
+        open_engine(words, Language("en"), Language.parse(target), 1).translate(["a"])
+
+    monkeypatch.setattr(transformers.MarianMTModel, "generate", generate)
+    for target in ("fr-CA", "pt", "pt-BR", "zh-TW"):
+        translate(target)
+    assert firsts == [">>fra<<", ">>por<<", ">>pt_BR<<", ">>cmn_Hant<<"]
+    with pytest.raises(PepeError, match=r"several targets.* fra,"):
+        translate("ko")
 
 
 def test_a_fairseq_checkpoint_translates(pepe, tmp_path):

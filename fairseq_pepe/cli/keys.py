@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from fairseq_pepe.server.keys import Keys
+from fairseq_pepe.server.keys import Entry, Keys
 from fairseq_pepe.text.segments import user_label
 
 logger = logging.getLogger(__name__)
@@ -16,6 +16,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION")
     add = actions.add_parser("add", help="print a new key for a user", allow_abbrev=False)
     add.add_argument("user", type=str.strip, metavar="USER")
+    add.add_argument(
+        "--project",
+        type=str.strip,
+        default="",
+        metavar="ID",
+        help="fix the project of all that it asks and teaches",
+    )
     revoke = actions.add_parser("revoke", help="stop letting a key in", allow_abbrev=False)
     revoke.add_argument("id", type=str.strip, metavar="ID")
 
@@ -23,10 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     keys = Keys(arguments.file)
     if arguments.action == "add":
-        print(keys.add(arguments.user))
+        print(keys.add(arguments.user, arguments.project))
         logger.info("Give it to %s now: only its hash is stored.", user_label(arguments.user))
     elif arguments.action == "revoke":
         print(f"Revoked a key of {user_label(keys.revoke(arguments.id))}.")
     else:
-        for name, made, user in [("id", "made", "user"), *keys.entries()]:
-            print(f"{name:8}  {made:19}  {user_label(user)}")
+        for entry in [Entry("id", "user", "made"), *keys.entries()]:
+            project = f", in the project {entry.project}" if entry.project else ""
+            kind = " (webhook)" if entry.secret else ""
+            print(f"{entry.id:8}  {entry.made:19}  {user_label(entry.user)}{project}{kind}")

@@ -59,6 +59,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     who("--keys", type=Path, metavar="FILE", help="let in only the keys that pepe keys put here")
     who("--user", default=DEFAULT_USER, metavar="ID", help="the user of requests that name none")
     add(
+        "--project",
+        default="",
+        type=str.strip,
+        metavar="ID",
+        help="the project of every request, unless its key has one",
+    )
+    add(
         "--rate",
         type=ranges.count,
         default=6000,
@@ -92,7 +99,8 @@ def run(arguments: argparse.Namespace) -> None:
             stack.enter_context(closing(_open(*model, arguments)))
             for model in zip(paths, pairs, engines, strict=True)
         ]
-        app = create_app(Service(models, Access(keys, arguments.user.strip(), arguments.rate)))
+        access = Access(keys, arguments.user.strip(), arguments.rate, arguments.project)
+        app = create_app(Service(models, access))
         name, port = f"[{host}]" if ":" in host else host, sockets[0].getsockname()[1]
         names = ", ".join(model.name for model in models)
         logger.info("Serving %s at http://%s:%d/ until Ctrl+C.", names, name, port)

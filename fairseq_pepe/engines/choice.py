@@ -20,7 +20,7 @@ def open_engine(words: Sequence[str], source: Language, target: Language, second
         raise PepeError(f"{variable}: a key has only ASCII letters, digits and marks. Set it anew.")
     match words:
         case ["local", name]:
-            return HuggingFaceEngine(name, source.base, target.base)
+            return HuggingFaceEngine(name, source.base, str(target))
         case ["local", name, own_source, own_target]:
             return HuggingFaceEngine(name, own_source, own_target)
         case ["libretranslate", url]:

@@ -9,6 +9,9 @@ from fairseq_pepe.text.languages import Language
 
 _REGIONS = {"en": ("GB", "US"), "pt": ("BR", "PT")}
 """The targets for which DeepL needs a region."""
+_VARIANTS = {("de", "CH"), ("fr", "CA"), ("es", "419")}
+"""The other regions that it tells apart."""
+_OWN_CODES = {"fil": "tl"}
 
 
 class DeepLEngine:
@@ -17,7 +20,7 @@ class DeepLEngine:
     ) -> None:
         url = url.rstrip("/").removesuffix("/translate").removesuffix("/v2")
         self._remote = Remote("DeepL", url, {"Authorization": f"DeepL-Auth-Key {key}"}, seconds)
-        self._options = {"source_lang": source.base.upper(), "target_lang": _target(target)}
+        self._options = {"source_lang": _base(source).upper(), "target_lang": _target(target)}
 
     def translate(self, sources: Sequence[str]) -> list[str]:
         return translate_in_parts(sources, self._translate_batch)
@@ -31,11 +34,15 @@ class DeepLEngine:
         )
 
 
+def _base(language: Language) -> str:
+    return _OWN_CODES.get(language.usual_base, language.usual_base)
+
+
 def _target(language: Language) -> str:
-    base, region = language.base, language.region
+    base, region = _base(language), language.region
     if base in _REGIONS and region not in _REGIONS[base]:
         choices = " or ".join(f"{base}-{known}" for known in _REGIONS[base])
         raise PepeError(f"DeepL: it has no target {language}. Name {choices}.")
     if base == "zh":
         return f"zh-{language.usual_script}".upper()
-    return (f"{base}-{region}" if base in _REGIONS or region == "419" else base).upper()
+    return (f"{base}-{region}" if base in _REGIONS or (base, region) in _VARIANTS else base).upper()

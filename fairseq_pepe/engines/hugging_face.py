@@ -6,13 +6,14 @@ from typing import Any
 from fairseq_pepe.engines.hub import fetch
 from fairseq_pepe.engines.parts import translate_in_parts
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.text.languages import is_language, language_tag
 
 
 class HuggingFaceEngine:
     def __init__(
         self, name: str, source: str | None = None, target: str | None = None, beam: int = 1
     ) -> None:
-        """`source` and `target` are languages, in the model's own codes, if it knows several."""
+        """`source` and `target` are languages, if it knows several: as a rule, in its own codes."""
         import torch  # Takes seconds, and editing never needs it.
 
         self._tokeniser = fetch("AutoTokenizer", name, "translation model")
@@ -22,9 +23,11 @@ class HuggingFaceEngine:
         self._prefix = ""
         tasks = getattr(self._model.config, "task_specific_params", None) or {}
         if pairs := {task: tasks[task] for task in tasks if task.startswith("translation_")}:
-            self._choose_task(name, pairs, source, target)
+            self._choose_task(name, pairs, source, _base(target))
+        elif pieces := getattr(self._tokeniser, "supported_language_codes", None):
+            self._prefix = _target_prefix(name, pieces, target)
         elif hasattr(self._tokeniser, "src_lang"):
-            self._choose_languages(name, source, target)
+            self._choose_languages(name, source, _base(target))
 
     def _choose_task(
         self, name: str, pairs: dict[str, Any], source: str | None, target: str | None
@@ -59,3 +62,27 @@ class HuggingFaceEngine:
         longest = 2 * batch["input_ids"].size(1) + 10
         output = self._model.generate(**batch, **self._options, max_new_tokens=longest)
         return list(self._tokeniser.batch_decode(output, skip_special_tokens=True))
+
+
+def _target_prefix(name: str, pieces: Sequence[str], target: str | None) -> str:
+    """A Marian model with several targets is told which by a first piece, such as >>fra<<."""
+    codes, wanted = [piece[2:-2] for piece in pieces], language_tag((target or "").strip("<>"))
+    if fitting := [code for code in codes if is_language(code, wanted)]:
+        return f">>{min(fitting, key=lambda code: _misfit(code, wanted))}<< "
+    if len(codes) == 1 and not target:
+        return ""
+    raise PepeError(
+        f"{name}: it has several targets. Name one of them as the target language: "
+        f"{', '.join(sorted(codes)[:40])}{', ...' * (len(codes) > 40)}."
+    )
+
+
+def _misfit(code: str, wanted: str) -> tuple[bool, bool, int]:
+    """Prefer the very code, then the same variant, then the plainest."""
+    tag = language_tag(code)
+    return tag != wanted, tag.partition("-")[2] != wanted.partition("-")[2], len(tag)
+
+
+def _base(code: str | None) -> str | None:
+    """Drop the variant of a tag such as pt-BR. The models' own codes have no hyphen."""
+    return code and code.partition("-")[0]

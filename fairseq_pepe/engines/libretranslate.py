@@ -38,4 +38,5 @@ class LibreTranslateEngine:
 
 def _code(language: Language) -> str:
     forms = {f"{language.base}-{part}" for part in (language.region, language.usual_script)}
-    return next((own for own, code in OWN_CODES.items() if code in forms), language.base)
+    base = "tl" if language.usual_base == "fil" else language.usual_base
+    return next((own for own, code in OWN_CODES.items() if code in forms), base)

@@ -2,10 +2,12 @@
 
 import math
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.server.keys import Keys
+from fairseq_pepe.server.keys import Entry, Keys
 from fairseq_pepe.server.refusals import Refusal, log_failure
 
 
@@ -13,6 +15,8 @@ from fairseq_pepe.server.refusals import Refusal, log_failure
 class Caller:
     user: str
     has_key: bool
+    project: str = ""
+    """The one that the key or the server fixes, if any."""
 
     def acting_as(self, named: str | None) -> str:
         """Return the user that a request names or, where it names none, the caller."""
@@ -21,10 +25,20 @@ class Caller:
             raise Refusal(403, "This key is another user's. Leave out user, or use their key.")
         return user
 
+    def working_in(self, named: str) -> str:
+        """Return the project that a request names, or the fixed one."""
+        if self.project and named.strip() not in ("", self.project):
+            raise Refusal(403, "This key or server is for another project. Leave out project.")
+        return self.project or named.strip()
+
 
 class Access:
-    def __init__(self, keys: Keys | None, user: str, rate: int) -> None:
-        """`user` is who a request without a name is from. `rate` is in requests a minute."""
+    def __init__(self, keys: Keys | None, user: str, rate: int, project: str = "") -> None:
+        """`user` is who a request without a name is from. `rate` is in requests a minute.
+
+        `project` is that of every request, unless its key has its own.
+        """
+        self._project = project
         self._keys, self._user, self._rate = keys, user, rate
         self._buckets: dict[str, tuple[float, float]] = {}
 
@@ -37,17 +51,29 @@ class Access:
         key = (key or "").strip()
         if self._keys is None:
             self._spend("")
-            return Caller(key or self._user, False)
-        try:
-            user = self._keys.user_of(key)
-        except PepeError as error:
-            log_failure("Nobody is let in", error)
-            raise Refusal(503, "The server cannot read its keys. Tell whoever runs it.") from error
-        if user is None:
+            return Caller(key or self._user, False, self._project)
+        with _reading_keys():
+            entry = self._keys.find(key)
+        if entry is None:
             # Not 401: LibreTranslate's clients know a bad key by 403.
             raise Refusal(403, "The key is missing, wrong or revoked. Ask for one to be made.")
-        self._spend(user)
-        return Caller(user, True)
+        return self._let_in(entry)
+
+    def admit_hook(self, name: str, is_signed_with: Callable[[str], bool]) -> Caller:
+        """Let in a webhook's message, if it was signed with the secret of the hook `name`."""
+        with _reading_keys():
+            entry = self._keys.find_hook(name) if self._keys else None
+        if not (entry and is_signed_with(entry.secret)):
+            raise Refusal(
+                403,
+                "The hook is unknown, or its signature is wrong or over 5 minutes old. "
+                "Check the address, the secret and both clocks.",
+            )
+        return self._let_in(entry)
+
+    def _let_in(self, entry: Entry) -> Caller:
+        self._spend(entry.user)
+        return Caller(entry.user, True, entry.project or self._project)
 
     def _spend(self, user: str) -> None:
         if not self._rate:
@@ -60,3 +86,12 @@ class Access:
             message = f"More than {self._rate:,} requests a minute. Slow down, or send batches."
             raise Refusal(429, message, retry_after=wait)
         self._buckets[user] = left - 1, now
+
+
+@contextmanager
+def _reading_keys() -> Iterator[None]:
+    try:
+        yield
+    except PepeError as error:
+        log_failure("Nobody is let in", error)
+        raise Refusal(503, "The server cannot read its keys. Tell whoever runs it.") from error

@@ -59,7 +59,7 @@ async def _context(
     request: Request,
     caller: Admitted,
     user: Annotated[Name | None, Query(description="With keys, it is the key's user.")] = None,
-    project: Name = "",
+    project: Annotated[Name, Query(description="A key or the server may fix it.")] = "",
     model: Annotated[Name | None, Query(description="The name of its folder.")] = None,
     source: Annotated[Name | None, Query(description="src's language.")] = None,
     target: Annotated[Name | None, Query(description="mt's language.")] = None,
@@ -67,7 +67,7 @@ async def _context(
     user = caller.acting_as(user)
     _require_known(request)
     chosen = choose(request.app.state.service.models, model, source, target)
-    return Context(caller, chosen, user, project.strip(), chosen.language(target))
+    return Context(caller, chosen, user, caller.working_in(project), chosen.language(target))
 
 
 def _require_known(request: Request) -> None:

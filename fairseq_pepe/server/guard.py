@@ -40,7 +40,8 @@ class Guard:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message = {**message, "headers": [*message["headers"], *_HEADERS]}
+                headers = [*message["headers"], *_HEADERS]
+                message = {**message, "status": _as_understood(scope, status), "headers": headers}
             await send(message)
 
         self._open += 1
@@ -65,6 +66,17 @@ class Guard:
             self._open -= 1
         _count(scope, scope.get("inner_status", status), time.perf_counter() - start)
         return None
+
+
+def _as_understood(scope: Scope, status: int) -> int:
+    """Weblate shuts a service off for 30 minutes after 429 or 503, but tries again after 500.
+
+    LibreTranslate's protocol has 429 for its other clients, and no 503.
+    """
+    if status not in (429, 503) or (scope["method"], scope["path"]) != ("POST", "/translate"):
+        return status
+    is_weblate = Headers(scope=scope).get("user-agent", "").startswith("Weblate")
+    return 500 if is_weblate or status == 503 else status
 
 
 def is_loopback(host: str) -> bool:

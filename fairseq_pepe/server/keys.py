@@ -1,20 +1,35 @@
 """The key file: an SQLite table of users and their keys' hashes.
 
-A key is 256 random bits, so a plain hash of it cannot be guessed back.
+A key is 256 random bits, so a plain hash of it cannot be guessed back. A webhook's secret is
+stored as it is, since checking a signature needs it.
+
+Format 2 adds the columns project and secret. A file takes it with its first entry that needs one,
+so that a release which would ignore the project refuses the file.
 """
 
+import base64
 import hashlib
 import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
 
-_FORMAT = 1
+_FORMAT = 2
 _SCHEMA = "CREATE TABLE keys (id TEXT PRIMARY KEY, user TEXT, made TEXT, sha256 BLOB UNIQUE)"
+
+
+class Entry(NamedTuple):
+    id: str
+    user: str
+    made: str
+    project: str = ""
+    secret: str = ""
+    """Only a webhook has one."""
 
 
 class Keys:
@@ -23,17 +38,18 @@ class Keys:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def add(self, user: str) -> str:
+    def add(self, user: str, project: str = "") -> str:
         """Return a new key, which holds its id between the underscores."""
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        if not self._path.exists():
-            self._path.touch(0o600)
         name = secrets.token_hex(4)
         key = f"pepe_{name}_{secrets.token_hex(32)}"
-        with self._open(create=True) as db:
-            query = "INSERT INTO keys VALUES (?, ?, datetime('now', 'localtime'), ?)"
-            db.execute(query, (name, user, _hash(key)))
+        self._insert(name, user, _hash(key), project, "")
         return key
+
+    def add_hook(self, user: str, project: str = "") -> tuple[str, str]:
+        """Return a new webhook's id and secret. It can only teach."""
+        name, secret = secrets.token_hex(4), base64.b64encode(secrets.token_bytes(33)).decode()
+        self._insert(name, user, None, project, secret)
+        return name, secret
 
     def revoke(self, name: str) -> str:
         """Return the user whose key it was."""
@@ -44,15 +60,39 @@ class Keys:
             raise PepeError(f"{self._path}: no key has this id. List them with pepe keys FILE.")
         return found[0]
 
-    def entries(self) -> list[tuple[str, str, str]]:
-        """Return each key's id, the time it was made and its user."""
-        with self._open() as db:
-            return db.execute("SELECT id, made, user FROM keys ORDER BY rowid").fetchall()
+    def entries(self) -> list[Entry]:
+        return self._select("ORDER BY rowid")
 
-    def user_of(self, key: str) -> str | None:
+    def find(self, key: str) -> Entry | None:
+        return next(iter(self._select("WHERE sha256 = ?", _hash(key))), None)
+
+    def find_hook(self, name: str) -> Entry | None:
+        return next((entry for entry in self._select("WHERE id = ?", name) if entry.secret), None)
+
+    def _select(self, clause: str, *values: object) -> list[Entry]:
         with self._open() as db:
-            found = db.execute("SELECT user FROM keys WHERE sha256 = ?", (_hash(key),)).fetchone()
-        return found[0] if found else None
+            rows = db.execute(f"SELECT * FROM keys {clause}", values)
+            return [Entry(name, user, made, *rest) for name, user, made, _, *rest in rows]
+
+    def _insert(
+        self, name: str, user: str, digest: bytes | None, project: str, secret: str
+    ) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        if not self._path.exists():
+            self._path.touch(0o600)
+        with self._open(create=True) as db:
+            db.execute(
+                "INSERT INTO keys (id, user, made, sha256)"
+                " VALUES (?, ?, datetime('now', 'localtime'), ?)",
+                (name, user, digest),
+            )
+            if project or secret:
+                if db.execute("PRAGMA user_version").fetchone() == (1,):
+                    for column in ("project", "secret"):
+                        db.execute(f"ALTER TABLE keys ADD {column} TEXT DEFAULT ''")
+                    db.execute(f"PRAGMA user_version={_FORMAT}")
+                query = "UPDATE keys SET project = ?, secret = ? WHERE id = ?"
+                db.execute(query, (project, secret, name))
 
     @contextmanager
     def _open(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
@@ -63,7 +103,7 @@ class Keys:
                     db.execute("BEGIN IMMEDIATE")
                     if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
                         db.execute(_SCHEMA)
-                        db.execute(f"PRAGMA user_version={_FORMAT}")
+                        db.execute("PRAGMA user_version=1")
                 db.execute("SELECT 1 FROM keys")  # Another database's version would mislead.
                 (version,) = db.execute("PRAGMA user_version").fetchone()
                 storage.check_format({"format": version}, _FORMAT, str(self._path))

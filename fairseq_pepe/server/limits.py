@@ -13,3 +13,5 @@ NAME_CHARACTERS = 200
 OPEN_REQUESTS = 256
 WAITING_SEGMENTS = 5000
 WAITING_SECONDS = 30
+OMEGAT_SECONDS = 9
+"""OmegaT gives up after 10 s, and then reports a missing server."""

@@ -1,5 +1,6 @@
 """The MT for requests that bring only the source."""
 
+import asyncio
 from collections.abc import Sequence
 
 from cachetools import LRUCache
@@ -14,7 +15,7 @@ _KEPT_CHARACTERS, _ENTRY_COST = 20_000_000, 100
 
 
 class Upstream:
-    """Keeps the latest MT in RAM: feedback that names only the source needs what was offered."""
+    """Keeps the latest MT in RAM, so that a repeated source is not paid for twice."""
 
     def __init__(self, engine: Engine, *, is_local: bool) -> None:
         self._engine = engine
@@ -23,13 +24,28 @@ class Upstream:
         self._kept: LRUCache[str, tuple[str, str]] = LRUCache(
             _KEPT_CHARACTERS, lambda pair: sum(map(len, pair)) + _ENTRY_COST
         )
+        self._calls: dict[str, asyncio.Task[dict[str, str]]] = {}
 
     async def translate(self, sources: Sequence[str]) -> list[str]:
+        """A call outlives a request that gives up, and serves any other that needs its sources."""
         found = dict(self._kept[source] for source in sources if source in self._kept)
-        if missing := [source for source in dict.fromkeys(sources) if source not in found]:
-            found.update(zip(missing, await self._lane.run(missing, len(missing)), strict=True))
-            self._kept.update((source, (source, found[source])) for source in missing)
+        missing = [source for source in dict.fromkeys(sources) if source not in found]
+        if new := [source for source in missing if source not in self._calls]:
+            call = asyncio.create_task(self._call(new))
+            call.add_done_callback(lambda done: done.cancelled() or done.exception())
+            self._calls.update(dict.fromkeys(new, call))
+        for call in {self._calls[source] for source in missing}:
+            found |= await asyncio.shield(call)
         return [found[source] for source in sources]
+
+    async def _call(self, sources: list[str]) -> dict[str, str]:
+        try:
+            made = dict(zip(sources, await self._lane.run(sources, len(sources)), strict=True))
+        finally:
+            for source in sources:
+                del self._calls[source]
+        self._kept.update((source, (source, mt)) for source, mt in made.items())
+        return made
 
     def forget(self) -> None:
         self._kept.clear()

@@ -10,6 +10,9 @@ from typing import Self
 
 from fairseq_pepe.errors import PepeError
 
+_OTHER_CODES = {"no": "nb", "tl": "fil", "iw": "he", "in": "id"}
+"""Codes that tools still write, and the code that they mean by each."""
+
 
 def language_tag(code: str) -> str:
     """The spelling in which a code is stored: de-ch for de_CH."""
@@ -22,8 +25,8 @@ def is_language(one: str, other: str) -> bool:
     short, long = sorted((language_tag(one), language_tag(other)), key=len)
     if f"{long}-".startswith(f"{short}-"):
         return True
-    bases = [tag.partition("-")[0] for tag in (short, long)]
-    if bases[0] != bases[1] and max(map(len, bases)) < 3:
+    bases = {tag.partition("-")[0] for tag in (short, long)}
+    if len(bases) > 1 and all(len(base) < 3 and base not in _OTHER_CODES for base in bases):
         return False
     try:
         first, second = Language.parse(short), Language.parse(long)
@@ -68,6 +71,10 @@ class Language:
         return english.languages.get(self.base, self.base) + (detail and f" ({detail})")
 
     @property
+    def usual_base(self) -> str:
+        return _OTHER_CODES.get(self.base, self.base)
+
+    @property
     def usual_script(self) -> str | None:
         from babel.core import get_global, parse_locale
 
@@ -77,8 +84,8 @@ class Language:
 
     def covers(self, asked: "Language", *, any_region: bool = False) -> bool:
         """Say whether text in this language serves for `asked`, which may say less about it."""
-        if self.base != asked.base or asked == Language(self.base):
-            return self.base == asked.base
+        if self.usual_base != asked.usual_base or asked == Language(asked.base):
+            return self.usual_base == asked.usual_base
         return self.usual_script == asked.usual_script and (
             any_region or None in (self.region, asked.region) or self.region == asked.region
         )

@@ -1,9 +1,12 @@
 """Apertium's protocol, as OmegaT's built-in connector speaks it."""
 
+import asyncio
+from collections.abc import Awaitable
 from typing import Any
 
 from fastapi import APIRouter, Request
 
+from fairseq_pepe.server import limits
 from fairseq_pepe.server.context import Served, admit
 from fairseq_pepe.server.model import choose
 from fairseq_pepe.server.refusals import Refusal
@@ -22,11 +25,20 @@ async def apertium_translate(
     """
     source, _, target = langpair.partition("|")
     try:
-        user = admit(request, key).user
+        caller = admit(request, key)
         model = choose(service.models, None, source, target)
-        (text,) = await model.translate([q], user, target)
+        (text,) = await _in_time(model.translate([q], caller.user, target, caller.project))
     except Refusal as refusal:
         status = request.scope["inner_status"] = refusal.status_code
         return {"responseStatus": status, "responseDetails": refusal.detail, "responseData": None}
     data = {"translatedText": text}
     return {"responseStatus": 200, "responseDetails": None, "responseData": data}
+
+
+async def _in_time(translations: Awaitable[list[str]]) -> list[str]:
+    try:
+        return await asyncio.wait_for(translations, limits.OMEGAT_SECONDS)
+    except TimeoutError:
+        raise Refusal(
+            504, f"No MT within {limits.OMEGAT_SECONDS} s. The engine goes on, so ask again."
+        ) from None

@@ -15,6 +15,7 @@ from fairseq_pepe.server.fields import parse_fields, require_once
 from fairseq_pepe.server.model import Model, choose
 from fairseq_pepe.server.refusals import Refusal, invalid
 from fairseq_pepe.server.schemas import Name, OneOrMany, Text, listed
+from fairseq_pepe.text.languages import Language
 from fairseq_pepe.text.segments import Triplet
 
 router = APIRouter(tags=["LibreTranslate"])
@@ -59,14 +60,15 @@ def _documented(fields: type[_Common]) -> dict[str, Any]:
 async def translate(request: Request, service: Served) -> dict[str, Any]:
     """Translate `q` with the engine, unless `mt` is given, and post-edit the result."""
     fields = await _read(request, _Translate)
-    user, model = admit(request, fields.api_key).user, _model(service, fields)
+    caller, model = admit(request, fields.api_key), _model(service, fields)
+    project = caller.working_in(fields.project)
     sources, given = listed(fields.q), None if fields.mt is None else listed(fields.mt)
     if given is not None and len(given) != len(sources):
         raise Refusal(
             400, f"q has {len(sources)} texts and mt has {len(given)}. Send one for each."
         )
     columns: dict[str, list[Any]] = {
-        "translatedText": await model.translate(sources, user, fields.target, fields.project, given)
+        "translatedText": await model.translate(sources, caller.user, fields.target, project, given)
     }
     if fields.source == "auto" and model.pair:
         # The language is the model's own: nothing was detected.
@@ -81,9 +83,10 @@ async def translate(request: Request, service: Served) -> dict[str, Any]:
 async def suggest(request: Request, service: Served) -> dict[str, bool]:
     """Learn `s` as the post-edit of the MT of `q`."""
     fields = await _read(request, _Suggest)
-    user, model = admit(request, fields.api_key).user, _model(service, fields)
+    caller, model = admit(request, fields.api_key), _model(service, fields)
+    user, project = caller.user, caller.working_in(fields.project)
     (mt,) = await model.complete([fields.q], [fields.mt])
-    project, language = fields.project.strip(), model.language(fields.target)
+    language = model.language(fields.target)
     triplet = Triplet(user, fields.q, mt, fields.s, project=project, language=language)
     if not triplet.teaches:
         raise Refusal(400, "s or the MT is blank, which teaches nothing. Send the whole text.")
@@ -95,14 +98,28 @@ async def suggest(request: Request, service: Served) -> dict[str, bool]:
 async def languages(service: Served) -> list[dict[str, Any]]:
     """List the languages. Weblate looks for its target among them too, and sends no key."""
     pairs = list(dict.fromkeys(model.pair for model in service.models if model.pair))
+    targets: dict[Language, dict[str, None]] = {}
+    for source, target in pairs:
+        for name in _names(source):
+            targets.setdefault(name, {}).update(dict.fromkeys(map(str, _names(target))))
+        for name in _names(target):
+            targets.setdefault(name, {})
     return [
-        {
-            "code": str(language),
-            "name": language.name,
-            "targets": [str(pair.target) for pair in pairs if pair.source == language],
-        }
-        for language in dict.fromkeys(language for pair in pairs for language in pair)
+        {"code": str(language), "name": language.name, "targets": list(codes)}
+        for language, codes in targets.items()
     ]
+
+
+def _names(language: Language) -> list[Language]:
+    """Weblate shortens its own code until it finds one, but never ours: de-DE must be de too.
+
+    A shorter code is left out where it would reach a project in another script.
+    """
+    plain, script = Language(language.usual_base), language.usual_script
+    if language.script or language.base == "zh" or script != plain.usual_script:
+        is_usual = language.base != "zh" and script == plain.usual_script
+        return [language, Language(plain.base, script), *[plain] * is_usual]
+    return [language, plain]
 
 
 async def _read(request: Request, fields: type[Fields]) -> Fields:

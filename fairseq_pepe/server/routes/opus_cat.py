@@ -42,7 +42,8 @@ async def translate_json(
     text: Annotated[Text, Query(alias="input")] = "",
 ) -> dict[str, Any]:
     """Translate and post-edit `input`. `modelTag` is the key or, without keys, the user."""
-    (translation,) = await model.translate([text], admit(request, tag).user, target)
+    caller = admit(request, tag)
+    (translation,) = await model.translate([text], caller.user, target, caller.project)
     return {"translation": translation, "Translation": translation, **_aligned(text, translation)}
 
 

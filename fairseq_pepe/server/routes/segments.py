@@ -58,7 +58,10 @@ async def learn(body: OneOrMany[Correction], context: Asked) -> Learned:
 async def _segments(items: Sequence[SegmentIn], context: Context) -> list[Segment]:
     """The query's user, project and language fill in for segments that name none."""
     users = [context.user if i.user is None else context.caller.acting_as(i.user) for i in items]
-    projects = [context.project if i.project is None else i.project.strip() for i in items]
+    projects = [
+        context.project if i.project is None else context.caller.working_in(i.project)
+        for i in items
+    ]
     drafts = await context.model.complete([i.src for i in items], [i.mt for i in items])
     return [
         Segment(

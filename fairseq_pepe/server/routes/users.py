@@ -77,12 +77,15 @@ async def export(context: Asked, with_matches: bool = False) -> list[PostEdit]:
     """Return the user's post-edits in all projects, in the form that /v1/learn takes.
 
     `with_matches` puts their exact matches first, with a blank mt, as `pepe users export` does.
+    A key or server that fixes the project gets that project's alone.
     """
 
     def read(store: Store) -> list[PostEdit]:
         with store.reading() as db:
             exact = matches.export(db, context.user) if with_matches else ()
-            return [PostEdit(**vars(row)) for row in chain(exact, people.export(db, context.user))]
+            rows = chain(exact, people.export(db, context.user))
+            fixed = context.caller.project
+            return [PostEdit(**vars(row)) for row in rows if fixed in ("", row.project)]
 
     return await context.model.worker.call(read)
 
@@ -90,6 +93,8 @@ async def export(context: Asked, with_matches: bool = False) -> list[PostEdit]:
 @router.post("/forget")
 async def forget(request: Request, context: Asked) -> Forgotten:
     """Erase the post-edits, terms and offers of the user that the query names, in all projects."""
+    if context.caller.project:
+        raise Refusal(403, "This key or server is for one project. Use pepe users MODEL forget.")
     if "user" not in request.query_params or context.project:
         raise Refusal(400, "This erases all of a user's projects. Name the user, and no project.")
     return await context.model.forget(context.user)
