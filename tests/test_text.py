@@ -16,7 +16,7 @@ from fairseq_pepe.text.segments import Edit
         ('<g id="1">Los<x id="a>b"/></g>', ['<g id="1">', '<x id="a>b"/>', "</g>"]),
         ("%1$s hat { $n } in {path} [X7X]", ["%1$s", "{ $n }", "{path}", "[X7X]"]),
         ("%(name)s, %.2f, %1 und ${HOME}, $USER", ["%(name)s", "%.2f", "%1", "${HOME}", "$USER"]),
-        ("{{ a }} {n, plural, one {# Datei}}", ["{{ a }}", "{n, plural, one {# Datei}}"]),
+        ("{{ a }} {n, plural, one {# Datei}}", ["{{ a }}", "{n, plural, one {", "#", "}}"]),
         ("{1>Speichern<1} und{2}", ["{1>", "<1}", "{2}"]),
         (
             "An sie@example.org, https://example.org/Sie?du=1.",
@@ -127,4 +127,4 @@ def test_a_change_of_ending_is_written_alike_for_every_stem(tokeniser, stem):
 @given(awkward_text)
 def test_the_quick_test_for_markup_misses_none(text):
     for sample in (text, text + " WWW.a.org", "Mailto:x " + text):
-        assert find_markup(sample) == markup._MARKUP.findall(sample)
+        assert find_markup(sample) == markup._pattern(sample).findall(sample)

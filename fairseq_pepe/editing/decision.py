@@ -6,7 +6,8 @@ Editing, the server, the replay and training's calibration all come here.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from fairseq_pepe.editing.guards import objection
+from fairseq_pepe.editing.draft import Draft
+from fairseq_pepe.editing.guards import Guard
 from fairseq_pepe.proposers.registry import NETWORK, PROPOSERS, Advice
 from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.proposals import Proposal
@@ -42,27 +43,26 @@ def take_in_order(
     segment: Segment, proposals: Iterable[Proposal], check: Check | None = None
 ) -> Decision:
     """Take each proposal that is safe together with those taken before it."""
-    mt, text = segment.mt, segment.mt
+    draft, guard = Draft(segment.mt), Guard(segment)
     made: dict[Edit, Proposal] = {}
     declined = []
     for proposal in proposals:
         edits = [edit for edit in proposal.edits if edit not in made]
         if proposal.edits and not edits:
             continue
-        if proposal.is_sure and any(_collide(mt, edit, other) for edit in edits for other in made):
+        if proposal.is_sure and any(map(draft.collides, edits)):
             proposal = proposal.vetoed("a surer edit takes its place")
         if proposal.is_sure:
-            edited = splice(mt, sorted([*made, *edits], key=_place))
-            why = objection(segment.src, text, edited, numbers=proposal.may_change_numbers)
-            if why := why or (check and check(edited)):
+            why = guard.objection(draft, edits, numbers=proposal.may_change_numbers)
+            if why := why or (check and check(draft.text(edits))):
                 proposal = proposal.vetoed(why)
         if proposal.is_sure:
             made |= dict.fromkeys(edits, proposal)
-            text = edited
+            draft.take(edits)
         else:
             declined.append(proposal)
-    real = [(e, made[e]) for e in sorted(made, key=_place) if mt[e.start : e.end] != e.text]
-    return Decision(text, real, declined)
+    real = [(e, made[e]) for e in draft.edits if segment.mt[e.start : e.end] != e.text]
+    return Decision(draft.text(), real, declined)
 
 
 def _in_order(advice: Advice, memory_first: bool) -> list[Proposal]:
@@ -87,19 +87,3 @@ def _with_shared_vetoes(proposals: Sequence[Proposal]) -> list[Proposal]:
         return proposal
 
     return [bound(proposal) for proposal in proposals]
-
-
-def _place(edit: Edit) -> tuple[int, int]:
-    return edit.start, edit.end
-
-
-def _collide(mt: str, one: Edit, other: Edit) -> bool:
-    """Say whether two edits overlap, or one inserts or deletes right beside the other."""
-    first, second = sorted((one, other), key=_place)
-    if second.start < first.end:
-        return True
-    is_loose = any(edit.start == edit.end or not edit.text for edit in (one, other))
-    is_space = any(not (mt[e.start : e.end] + e.text).strip() for e in (one, other))
-    if is_space:
-        return first.start == second.start
-    return is_loose and second.start - first.end < 2 and not mt[first.end : second.start].strip()

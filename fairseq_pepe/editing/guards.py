@@ -1,54 +1,141 @@
 """Changes that are never made, however sure the proposer is."""
 
-import unicodedata
-from dataclasses import dataclass
-from functools import lru_cache
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from fairseq_pepe.text.markup import BREAKS, find_markup
+from fairseq_pepe.editing.draft import Draft
+from fairseq_pepe.text.code import find_code
+from fairseq_pepe.text.markup import BREAKS, find_markup, is_like, markup_spans
+from fairseq_pepe.text.numbers import Number, Reader, find_numbers
+from fairseq_pepe.text.segments import Edit, Segment
 
-_GROUPED = r"[1-9]\d{0,2}(?P<mark>[.,'’ \u00a0\u202f\u2009])\d{3}(?:(?P=mark)\d{3})*(?!\d)"
-_NUMBER = regex.compile(
-    r"(?P<date>\d{1,4}(?P<slash>[./-])\d{1,2}(?P=slash)\d{1,4}(?!\d))"
-    rf"|(?P<minus>(?<![\w-])[-−–])?(?P<whole>{_GROUPED}|\d+|(?<![\w.,])(?=[.,]\d))"
-    r"(?P<rest>(?:[.,٫]\d+)*)"
-    r"|\p{No}"
-)
+_BREAK = regex.compile(f"[{BREAKS}]")
+_ACCELERATOR = regex.compile(r"(?<!&)&(?=\w)(?!#?\w+;)|(?<!\w)[_~](?=\p{L})")
+_UNCLOSED = regex.compile(r"¿(?![^¿?]*+\?)|¡(?![^¡!]*+!)")
+_FAR_REACHING = regex.compile(r"[<>{}`]")
+"""Marks that can make markup of text that is far away."""
+_MOST_REREAD = 200_000
+"""The characters that one segment's proposals may cause to be read beyond their surroundings."""
+_MARKUP = "it changes a tag, placeholder or address"
 
 
-@dataclass(frozen=True)
-class _Fixed:
-    """What an edit must leave in a text, each in order."""
+class _Fixed(NamedTuple):
+    """What an edit must leave in a text."""
 
     breaks: list[str]
     markup: list[str]
-    numbers: list[str]
+    code: Counter[str]
+    accelerators: int
+    numbers: list[Number]
 
 
-def objection(src: str, mt: str, edited: str, *, numbers: bool = False) -> str | None:
-    """Say what harm turning `mt` into `edited` would do, if any. `numbers` lets those change."""
-    if not edited.strip() or (_has_words(mt) and not _has_words(edited)):
-        return "it empties the segment"
-    if edited.count("\ufffd") > mt.count("\ufffd"):
-        return "it writes a broken character"
-    wanted, before, after = _fixed(src), _fixed(mt), _fixed(edited)
-    if after.breaks != before.breaks:
-        return "it changes a line break"
-    if after.markup != before.markup and not (after.markup and after.markup == wanted.markup):
-        return "it changes a tag, placeholder or address"
-    if (
-        not numbers
-        and after.numbers != before.numbers
-        and not _is_towards(wanted.numbers, before.numbers, after.numbers)
-    ):
-        return "it changes a number"
-    return None
+class Guard:
+    """Judges the edits of one segment."""
+
+    def __init__(self, segment: Segment) -> None:
+        self._segment = segment
+        self._spare = _MOST_REREAD
+        self._seen: dict[str, _Fixed] = {}
+
+    def objection(
+        self, draft: Draft, edits: Sequence[Edit], *, numbers: bool = False
+    ) -> str | None:
+        """Say what harm adding these edits to the draft would do. `numbers` lets those change.
+
+        In a long segment, edits that leave all that is fixed around them as it is pass at once.
+        Only the others need the whole text, since they may bring it nearer to src.
+        """
+        if not draft.is_short:
+            why = self._between(*draft.around(edits), numbers, is_whole=False)
+            if not (why or self._reaches_far(edits)):
+                return None
+            if self._spare <= 0:
+                return why or _MARKUP
+            self._spare -= len(draft.mt)
+        return self._between(draft.text(), draft.text(edits), numbers, is_whole=True)
+
+    def _between(self, old: str, new: str, numbers: bool, *, is_whole: bool) -> str | None:
+        if not new.strip() or (_has_words(old) and not _has_words(new)):
+            return "it empties the segment"
+        if new.count("\ufffd") > old.count("\ufffd"):
+            return "it writes a broken character"
+        before, after = self._fixed(old), self._fixed(new)
+        if after.breaks != before.breaks:
+            return "it changes a line break"
+        if after.markup != before.markup and not (is_whole and self._mends_markup(before, after)):
+            return _MARKUP
+        if before.code - after.code and not self._mends_code(before.code, after.code):
+            return "it changes a file name, path, option or other code"
+        if after.accelerators < before.accelerators and self._src.accelerators:
+            return "it drops an accelerator"
+        if len(_UNCLOSED.findall(new)) > len(_UNCLOSED.findall(old)):
+            return "it opens a question or an exclamation that does not close"
+        if not numbers and not self._keeps_numbers(before.numbers, after.numbers, is_whole):
+            return "it changes a number"
+        return None
+
+    def _mends_markup(self, before: _Fixed, after: _Fixed) -> bool:
+        """Named placeholders may then stand in the translation's own order."""
+        wanted = self._src.markup
+        is_mended = is_like(after.markup, wanted) and not is_like(before.markup, wanted)
+        return bool(wanted) and (after.markup == wanted or is_mended)
+
+    def _mends_code(self, before: Counter[str], after: Counter[str]) -> bool:
+        """Code that the MT garbled may become src's."""
+        wanted = self._src.code.keys()
+        return wanted.isdisjoint(before - after) and not wanted.isdisjoint(after - before)
+
+    def _keeps_numbers(self, before: list[Number], after: list[Number], is_whole: bool) -> bool:
+        old, new = _values(before), _values(after)
+        if old == new:
+            pairs = zip(before, after, strict=True)
+            return all(a.spelled == b.spelled or self._reader.keeps_value(a, b) for a, b in pairs)
+        return is_whole and _is_towards(_values(self._src.numbers), old, new)
+
+    def _reaches_far(self, edits: Sequence[Edit]) -> bool:
+        """Say whether the edits touch markup, which their surroundings may show only a part of."""
+        for edit in edits:
+            last = bisect_right(self._markup, (edit.end, 0))
+            if _FAR_REACHING.search(edit.text) or (last and self._markup[last - 1][1] > edit.start):
+                return True
+        return False
+
+    def _fixed(self, text: str) -> _Fixed:
+        if text not in self._seen:
+            self._seen[text] = _Fixed(
+                _BREAK.findall(text),
+                find_markup(text),
+                Counter(find_code(text, self._segment.src)),
+                len(_ACCELERATOR.findall(text)),
+                find_numbers(text),
+            )
+        return self._seen[text]
+
+    @property
+    def _src(self) -> _Fixed:
+        return self._fixed(self._segment.src)
+
+    @cached_property
+    def _markup(self) -> list[tuple[int, int]]:
+        return markup_spans(self._segment.mt)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._segment.src, self._segment.language)
 
 
 def _has_words(text: str) -> bool:
     return any(character.isalnum() for character in text)
+
+
+def _values(numbers: list[Number]) -> list[str]:
+    return [number.value for number in numbers]
 
 
 def _is_towards(src: list[str], mt: list[str], edited: list[str]) -> bool:
@@ -59,23 +146,3 @@ def _is_towards(src: list[str], mt: list[str], edited: list[str]) -> bool:
         and detour == Levenshtein.distance(mt, src)
         and {*edited} <= {*mt, *src}
     )
-
-
-@lru_cache(maxsize=8)  # A long segment's src and mt are read once for all its proposals.
-def _fixed(text: str) -> _Fixed:
-    digits = regex.sub(r"[^\D0-9]", lambda d: str(unicodedata.decimal(d[0], d[0])), text)
-    numbers = [_value(number) for number in _NUMBER.finditer(digits)]
-    return _Fixed(regex.findall(f"[{BREAKS}]", text), find_markup(text), numbers)
-
-
-def _value(number: regex.Match[str]) -> str:
-    """Spell a number without its separators' style, and a date without its order.
-
-    Other zeros count: 1.10 may be a version, and 007 a code.
-    """
-    if number["date"]:
-        return "/".join(sorted(part.lstrip("0") for part in regex.findall(r"\d+", number["date"])))
-    if number["whole"] is None:
-        return unicodedata.normalize("NFKC", number[0])
-    whole = regex.sub(r"\D", "", number["whole"]) or "0"
-    return ("-" if number["minus"] else "") + whole + regex.sub(r"\D", ".", number["rest"])

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import regex
 
-from fairseq_pepe.text.diffs import carry_offsets, splice
+from fairseq_pepe.text.diffs import CHARACTER, carry_offsets, splice
 from fairseq_pepe.text.markup import BREAKS, markup_spans, protect, unprotect
 from fairseq_pepe.text.segments import Edit
 from fairseq_pepe.text.tokeniser import Tokeniser
@@ -18,7 +18,13 @@ from fairseq_pepe.text.tokeniser import Tokeniser
 # Places to cut, best first: lines, sentences, words, graphemes, characters.
 _BOUNDARIES = [
     regex.compile(pattern, regex.S)
-    for pattern in (rf"[{BREAKS}]", r"\p{STerm}[\p{Pe}\p{Pf}\"']*+\s|[。！？]", r"\s", r"\X", r".")
+    for pattern in (
+        f"[{BREAKS}]",
+        r"\p{STerm}[\p{Pe}\p{Pf}\"']*+\s|[。！？]",
+        r"\s",
+        CHARACTER,
+        ".",
+    )
 ]
 
 

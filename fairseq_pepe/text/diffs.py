@@ -10,8 +10,19 @@ from fairseq_pepe.text.segments import Edit
 
 # Scripts written without spaces break lines anywhere (ID, CJ) or by dictionary (SA).
 UNSPACED = r"\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=SA}"
-_WORD = regex.compile(rf"(?=[{UNSPACED}])\X|[^\s{UNSPACED}]+")
-_UNIT = regex.compile(rf"(?:(?=\w)(?![{UNSPACED}])\X)+|\X")
+# \X alone would count back through a whole run of flags at each of them.
+CHARACTER = r"(?:\p{Regional_Indicator}{2}\p{Grapheme_Extend}*+|\X)"
+"""A character as readers see it: a grapheme."""
+SOFT_MARKS = "\u00ad\u2060"
+"""The soft hyphen and the word joiner, which only say where a line may break."""
+WITHIN_WORD = (
+    rf"(?:[{SOFT_MARKS}]|[&_~](?=\p{{Ll}}|\p{{L}}{{2}})|(?<=\p{{L}}{{3}})[&_~])"
+    rf"(?=\p{{L}})(?![{UNSPACED}])"
+)
+"""A mark that does not end a word: a soft hyphen, or an accelerator as in Ex&port, but not R&D."""
+_WORD = regex.compile(rf"(?=[{UNSPACED}]){CHARACTER}|[^\s{UNSPACED}]+")
+_LETTERS = rf"(?:(?=\w)(?![{UNSPACED}])\X)+"
+_UNIT = regex.compile(rf"{_LETTERS}(?:{WITHIN_WORD}{_LETTERS})*|{CHARACTER}")
 _LEAST_LIKENESS = 0.35
 
 

@@ -1,6 +1,10 @@
 """Spans that are not language: tags, placeholders, addresses and line breaks.
 
 A network sees each as one private-use character, its stand-in, so it cannot edit inside one.
+
+Of a plural or select message, only the syntax is markup. Here, all but "file" and "files":
+
+    {n, plural, one {# file} other {# files}}
 """
 
 import re
@@ -12,32 +16,57 @@ _FIRST_STAND_IN = 0xF0000
 _STAND_INS = r"\U000F0000-\U0010FFFF"
 BREAKS = "\t\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"
 
-_PRINTF = r"%(?:\d+\$|\(\w+\))?[-+#,']*+[\d*]*+(?:\.[\d*]+)?(?:ll?|h|z)?[sdifuxXoeEgGcpr@]|%L?\d+"
+_PRINTF = (
+    r"%(?:\d+\$|\(\w+\)|<\w+>|\[\d+\])?[-+#,']*+[\d*]*+(?:\.[\d*]+)?(?:ll?|hh?|[zjt](?=[diux]))?"
+    r"[sdifuxXoeEgGcpr@]|%L?\d+"
+)
 _LINK_START = (
     r"(?i:\b(?:[a-z][a-z\d+]{1,15}://|www\.|mailto:)|https?://)"
     r"|(?<![\w.-])(?:[A-Za-z\d-]++\.)++[a-z]{2,}/"
 )
-_MARKUP = regex.compile(
+_IN_PARENTHESES = r"\((?:[^()\n]|\([^()\n]*+\))*+\)"
+_LINK_END = r"\]\((?:[^()\s]|\([^()\s]*+\))++(?: \"[^\"\n]*+\")?\)"
+_KINDS = [
+    r"\{\d+>|<\d+\}",  # paired CAT tags
+    r"<%[^<>]*%>",
+    r"</?\d+/?>|<[/!?]?(?:[\p{L}_\[-]|\d+:)(?:\"[^\"<]*+\"|[^<>])*+>",  # XML, HTML, WebVTT
+    r"[$%#]?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}",  # format fields, templates, ASS styles
+    r"%[A-Z_]{2,}+%|(?<!\d)%[A-Za-z_][A-Za-z_\d]{2,}+%(?![A-Za-z]\b)|%(?:\d\$)?#@\w++@",
+    rf"(?<!\d)(?:{_PRINTF})|(?:{_PRINTF})(?![a-z])",
+    r"(?<!\d)%(?:\d\$|\(\w+\))?[-_0^#:+]?[A-Za-z](?![a-z])|%%",  # strftime's and other letters
+    rf"\$t?(?=\([A-Za-z_]){_IN_PARENTHESES}|\$[A-Za-z_][A-Za-z_\d]*+(?:\$(?![A-Za-z_{{]))?",
+    rf"!?\[(?=[^\[\]\n]*+{_LINK_END})|{_LINK_END}",  # around the words of a Markdown link
+    r"\[/?(?:[A-Z\d_]++|[a-z])\]|\[/[a-z]++\]|\[[a-z]++=[^\[\]\n]++\]",
+    r"&#?[A-Za-z\d]++;",
+    r"`[^`\n]++`",
+    r"\\(?:u[\dA-Fa-f]{4}|U[\dA-Fa-f]{8}|x[\dA-Fa-f]{2}|[Nnhrt\"'\\])",
+    rf"(?:{_LINK_START})(?:[^\s<>\"]*(?:[\w/=#]|(?<=\(\w+)\)))?",
+    r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.(?:[A-Za-z\d-]++|\w++))+",
+    rf"[{BREAKS}♪♫\uFFFC{_STAND_INS}]",
+]
+_MARKUP = regex.compile("|".join(_KINDS))
+
+_ICU_KEY = r"\s*+(?:=-?[\d.]++|[\w-]++)\s*+\{"
+_MESSAGE_START = (
+    r"\{\s*+[\w.]++\s*+,\s*+(?:plural|select|selectordinal)\s*+,"
+    rf"(?:\s*+offset:\s*+\d++)?{_ICU_KEY}"
+    r"|\{[^{}\n>]++(?<=-)>"  # Fluent
+    r"|\{\{(?:PLURAL|GENDER):[^{}|]*+\|"  # MediaWiki
+)
+_FLUENT_KEY = r"\*?\[ *+[\w.-]++ *+\]"
+_HAS_MESSAGE = regex.compile(_MESSAGE_START).search
+# Read from the left, a placeholder takes its own "}". So any other ends a branch.
+_MARKUP_IN_MESSAGE = regex.compile(
     "|".join(
-        [
-            r"\{\d+>|<\d+\}",  # paired CAT tags
-            r"</?\d+/?>|<[/!?]?(?:[\p{L}_\[-]|\d+:)(?:\"[^\"<]*+\"|[^<>])*+>",  # XML, HTML, WebVTT
-            r"[$%#]?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}",  # format fields, ICU, ASS styles
-            r"%[A-Z_]{2,}+%",
-            rf"(?<!\d)(?:{_PRINTF})|(?:{_PRINTF})(?![a-z])",
-            r"\$[A-Za-z_][A-Za-z_\d]*+",
-            r"\[/?(?:[A-Z\d_]++|[a-z])\]",
-            r"&#?[A-Za-z\d]++;",
-            r"`[^`\n]++`",
-            r"\\[Nnhrt]",
-            rf"(?:{_LINK_START})(?:[^\s<>\"]*(?:[\w/=#]|(?<=\(\w+)\)))?",
-            r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.(?:[A-Za-z\d-]++|\w++))+",
-            rf"[{BREAKS}♪♫\uFFFC{_STAND_INS}]",
-        ]
+        [_MESSAGE_START, rf"\}}(?:{_ICU_KEY}|\s*+\}})?", *_KINDS, _FLUENT_KEY, r"[#|]|'(?=[{}#])"]
     )
 )
+opens_branch = regex.compile(r"(?s).*[{|]|\*?\[[a-z]{3,}\]").fullmatch
+"""Tells the markup after which one of a message's alternatives starts."""
+_IS_NAMED = regex.compile(r"%(?:\d+\$|\(\w+\)).+|%\d+|[$%]?\{+ *\$?\w[^{}]*\}+|\$\w+").fullmatch
+
 # All markup has one of these. Most text has none, and this is far quicker to tell.
-_HINT = re.compile(rf"[<{{%$\[&`\\/@{BREAKS}♪♫\uFFFC{_STAND_INS}]|[Ww]\.|[Oo]:")
+_HINT = re.compile(rf"[<{{%$\[\]&`\\/@{BREAKS}♪♫\uFFFC{_STAND_INS}]|[Ww]\.|[Oo]:")
 _STAND_IN = regex.compile(f"[{_STAND_INS}]")
 
 
@@ -50,7 +79,16 @@ def find_markup(text: str) -> list[str]:
 
 
 def markup_spans(text: str) -> list[tuple[int, int]]:
-    return [match.span() for match in _MARKUP.finditer(text)] if _HINT.search(text) else []
+    return [match.span() for match in _pattern(text).finditer(text)] if _HINT.search(text) else []
+
+
+def is_like(markup: Sequence[str], other: Sequence[str]) -> bool:
+    """Say whether two lists are the same, but for the order of named or numbered placeholders."""
+
+    def in_order(items: Sequence[str]) -> list[str]:
+        return sorted(items, key=lambda item: item if _IS_NAMED(item) else "")
+
+    return in_order(markup) == in_order(other)
 
 
 def protect(text: str, markup: list[str]) -> str:
@@ -58,7 +96,7 @@ def protect(text: str, markup: list[str]) -> str:
     if not _HINT.search(text):
         return text
     index = {item: position for position, item in enumerate(markup)}
-    protected = _MARKUP.sub(lambda match: stand_in(index.setdefault(match[0], len(index))), text)
+    protected = _pattern(text).sub(lambda m: stand_in(index.setdefault(m[0], len(index))), text)
     markup[:] = index
     return protected
 
@@ -67,3 +105,7 @@ def unprotect(text: str, markup: Sequence[str]) -> str:
     """Put markup back. A stand-in that stands for nothing is left out."""
     items = {stand_in(index): item for index, item in enumerate(markup)}
     return _STAND_IN.sub(lambda match: items.get(match[0], ""), text)
+
+
+def _pattern(text: str) -> regex.Pattern[str]:
+    return _MARKUP_IN_MESSAGE if "{" in text and _HAS_MESSAGE(text) else _MARKUP

@@ -1,0 +1,116 @@
+"""Giving mt back the markup of src, where an engine has garbled it.
+
+| Kind    | src            | mt                 | repaired       |
+|---------|----------------|--------------------|----------------|
+| spacing | Sent to %1$s   | Enviado a% 1 $ s   | Enviado a %1$s |
+| name    | Hello {name}   | Hola {nombre}      | Hola {name}    |
+| place   | <1>Wait.</1>   | Espere.<1></1>     | <1>Espere.</1> |
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+from fairseq_pepe.text.diffs import UNSPACED, splice
+from fairseq_pepe.text.markup import BREAKS, find_markup, is_like, markup_spans
+from fairseq_pepe.text.segments import Edit
+
+_MOST_ITEMS, _LONGEST_ITEM = 50, 200
+_TO_FULL_WIDTH = 0xFEE0
+_IS_SPACED_LETTER = regex.compile(rf"(?![{UNSPACED}\p{{Hangul}}])\w").match
+_IS_TAG = regex.compile(r"<|\{\d+>|\{\\|\[/?[a-z][\]=]").match
+_IS_CLOSING = regex.compile(r"(?:</[^<>]*>|<\d+\}|\[/\w+\])$").search
+_FINAL_MARKS = regex.compile(r"(?<![\p{Term}…\s])[\p{Term}…\s]++\Z")
+
+
+def find_repairs(src: str, mt: str) -> dict[str, tuple[Edit, ...]]:
+    """Return the edits of each kind that would leave mt with just the markup of src."""
+    wanted = find_markup(src)
+    if not 0 < len(wanted) <= _MOST_ITEMS:
+        return {}
+    present = find_markup(mt)
+    missing, surplus = Counter(wanted) - Counter(present), Counter(present) - Counter(wanted)
+    found = {"spacing": tuple(_respaced(src, mt, missing)), "place": tuple(_placed(src, mt))}
+    if not found["spacing"]:
+        found["name"] = tuple(_renamed(mt, missing, surplus))
+    return {
+        kind: edits
+        for kind, edits in found.items()
+        if (text := splice(mt, edits)) != mt and is_like(find_markup(text), wanted)
+    }
+
+
+def _respaced(src: str, mt: str, missing: Counter[str]) -> Iterator[Edit]:
+    items = [item for item in missing if len(item) <= _LONGEST_ITEM and item not in BREAKS]
+    if not items:
+        return
+    items.sort(key=len, reverse=True)
+    loose = regex.compile("|".join(f"({_loosely(item)})" for item in items), regex.IGNORECASE)
+    for match in loose.finditer(mt):
+        item, (start, end) = items[(match.lastindex or 1) - 1], match.span()
+        if match[0] != item:
+            has_lost_space = start and f" {item}" in src and _IS_SPACED_LETTER(mt[start - 1])
+            yield Edit(start, end, f" {item}" if has_lost_space else item)
+
+
+def _loosely(item: str) -> str:
+    """Match an item with any spaces in it, and in full-width characters."""
+    letters = [
+        f"[{regex.escape(c)}{chr(ord(c) + _TO_FULL_WIDTH)}]" if "!" <= c <= "~" else regex.escape(c)
+        for c in "".join(item.split())
+    ]
+    return "[ \u00a0]*+".join(letters) + (r"(?![\p{Latin}\d])" if item[-1].isalnum() else "")
+
+
+def _renamed(mt: str, missing: Counter[str], surplus: Counter[str]) -> Iterator[Edit]:
+    """With more than one name lost, nothing shows which is which."""
+    if len(missing) == len(surplus) == 1:
+        (new,), (old,) = missing, surplus
+        if old[0] == new[0] and not old[0].isalnum():
+            yield from (Edit(i, j, new) for i, j in markup_spans(mt) if mt[i:j] == old)
+
+
+def _placed(src: str, mt: str) -> Iterator[Edit]:
+    """Only tags around all the words of src have a sure place in a translation."""
+    wanted, found = _frame(src), _frame(mt)
+    is_wrapped = wanted.opening and _IS_CLOSING(wanted.closing) and not wanted.inner
+    if not is_wrapped or found.start >= found.end or found[:3] == wanted[:3]:
+        return
+    start, end = len(mt) - len(mt.lstrip()), len(mt.rstrip())
+    marks = splice(mt[found.end : end], (Edit(i, j, "") for i, j in _tags(mt[found.end : end])))
+    marks = marks.rstrip()
+    is_inside = src.rstrip().endswith(wanted.closing)
+    yield Edit(start, found.start, wanted.opening)
+    yield from (Edit(i, j + (mt[i - 1] == mt[j] == " "), "") for i, j in found.inner)
+    yield Edit(found.end, end, marks + wanted.closing if is_inside else wanted.closing + marks)
+
+
+class _Frame(NamedTuple):
+    """The tags before, after and among a text's words, which span `start:end`."""
+
+    opening: str
+    closing: str
+    inner: list[tuple[int, int]]
+    start: int
+    end: int
+    """Before any final marks."""
+
+
+def _frame(text: str) -> _Frame:
+    tags = _tags(text)
+    blank = splice(text, (Edit(i, j, " " * (j - i)) for i, j in tags))
+    start = len(blank) - len(blank.lstrip())
+    end = len(_FINAL_MARKS.sub("", blank))
+    return _Frame(
+        opening="".join(text[i:j] for i, j in tags if i < start),
+        closing="".join(text[i:j] for i, j in tags if i >= max(start, end)),
+        inner=[(i, j) for i, j in tags if start < i < end],
+        start=start,
+        end=end,
+    )
+
+
+def _tags(text: str) -> list[tuple[int, int]]:
+    return [(start, end) for start, end in markup_spans(text) if _IS_TAG(text, start)]
