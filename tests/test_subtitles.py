@@ -1,7 +1,10 @@
 """SRT and WebVTT."""
 
+import json
+
 import pytest
 from file_samples import MT, PE, SRC, exported, load, save, srt, taught
+from serving import serving
 from support import assert_refused
 
 __all__ = ["taught"]
@@ -132,3 +135,16 @@ def test_a_broken_timing_and_a_missing_file_are_named(pepe, tmp_path, taught):
     save("a.srt", srt((1, 2, "a"), (3, 4, "b")).replace("03,000 -->", "03,000 ->"))
     assert_refused(pepe, tmp_path, ["edit", "model", "a.srt"], "a.srt, line 6", "no timing")
     assert_refused(pepe, tmp_path, ["learn", "model", "a.srt"], "machine translation", "--mt")
+
+
+def test_the_page_and_the_command_keep_the_same_edits_of_a_cue(pepe, taught):
+    pepe("learn", "model", save("t.tsv", "src\tmt\tpe\na\tDer Wagen ist rot.\tDer Pkw ist rot.\n"))
+    mt = "Im Wagen liegt seit gestern dein Handy."
+    cues = save("de.srt", srt((1, 9, mt)))
+    wanted = srt((1, 9, mt.replace("Wagen", "Pkw")))
+    assert pepe("edit", "model", cues).out == wanted
+    with serving("model") as server:
+        both = server.ok("POST", "v1/edit", {"src": "", "mt": mt})["text"]
+        assert "Mobiltelefon" in both
+        parts = {"file": cues.read_bytes(), "texts": json.dumps([[both, False]]).encode()}
+        assert server.post("page/write?name=de.srt", files=parts).text == wanted

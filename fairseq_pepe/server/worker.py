@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fairseq_pepe.editing.decision import Check
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.editing.results import Result
@@ -71,6 +72,12 @@ class Worker:
     ) -> tuple[list[Result | None], tuple[str, ...]]:
         """Return each result, or None where the post-editor failed, and the users it knows."""
         return await self._lane.run(_Edit(segments, explain), max(len(segments), 1))
+
+    async def edit_to_fit(
+        self, segments: Sequence[Segment], checks: Sequence[Check]
+    ) -> list[Result]:
+        """Make only those edits that each segment's place in a file can take."""
+        return await self.call(lambda _: self._editor.edit(segments, checks=checks))
 
     async def learn(self, corrections: Sequence[learning.Correction]) -> None:
         """Return once they are on the disk."""

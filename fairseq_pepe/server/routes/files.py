@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import TypeAdapter, ValidationError
 
 from fairseq_pepe.formats.options import CONFIRMED, NOT_MT, FileOptions
+from fairseq_pepe.formats.units import Unit
 from fairseq_pepe.jobs.uploads import Upload
 from fairseq_pepe.server import limits
 from fairseq_pepe.server.context import Asked
@@ -72,8 +73,22 @@ def read(sent: _File) -> dict[str, Any]:
 
 
 @router.post("/write")
-def write(sent: _File) -> Response:
+async def write(sent: _File, context: Asked) -> Response:
     """As in `pepe edit`, an edit that does not fit is left out. A person's own text never is."""
+    upload, texts, unfit = await asyncio.to_thread(_texts, sent)
+    if unfit:
+        segments = [unit.segment(context.user, context.project) for unit in unfit.values()]
+        checks = [unit.objection for unit in unfit.values()]
+        results = await context.model.worker.edit_to_fit(segments, checks)
+        for place, result in zip(unfit, results, strict=True):
+            texts[place] = result.text
+    with refusing(400):
+        content = await asyncio.to_thread(upload.write, texts)
+    return Response(content, 200, {"Edits-Dropped": str(len(unfit))}, "application/octet-stream")
+
+
+def _texts(sent: _Sent) -> tuple[Upload, list[str], dict[int, Unit]]:
+    """Return the file with no limits, its new texts, and the units that PePe's texts do not fit."""
     try:
         answers = _TEXTS.validate_json(sent.parts.get("texts", b""))
     except ValidationError as error:
@@ -81,15 +96,11 @@ def write(sent: _File) -> Response:
     strict, free = sent.open(), sent.open(max_line_length=0, max_cps=0)
     if len(answers) != len(free.units):
         raise Refusal(400, f"{sent.name}: it has other segments than were sent. Open it again.")
-    texts, dropped = [], 0
+    unfit = {}
     for place, (text, is_own) in enumerate(answers):
         unit = (free if is_own else strict).units[place]
-        objection = unit.objection(text)
-        if objection and is_own:
-            raise Refusal(400, f"Segment {place + 1} cannot go into the file: {objection}.")
-        texts.append(unit.text if objection else text)
-        dropped += bool(objection)
-    with refusing(400):
-        return Response(
-            free.write(texts), 200, {"Edits-Dropped": str(dropped)}, "application/octet-stream"
-        )
+        if objection := unit.objection(text):
+            if is_own:
+                raise Refusal(400, f"Segment {place + 1} cannot go into the file: {objection}.")
+            unfit[place] = unit
+    return free, [text for text, _ in answers], unfit

@@ -64,7 +64,7 @@ export async function fromFile(file, widely) {
     async write() {
       const reply = await post("page/write", all.map((s) => [s.output, !s.isOpen]));
       const dropped = Number(reply.headers.get("Edits-Dropped"));
-      if (dropped) notify(`Kept the MT of ${counted(dropped, "segment")} whose edits did not fit.`);
+      if (dropped) notify(`Left out edits that did not fit, in ${counted(dropped, "segment")}.`);
       return [file.name.replace(/(\.[^.]*)?$/, ".edited$1"), await reply.blob()];
     },
   };
