@@ -197,7 +197,7 @@ def test_a_subtitles_limits_bind_edits_and_not_what_the_user_types(page):
     page.keyboard.press("Enter")
     expect(box_of(page, 2)).to_have_value("Wo ist dein Mobiltelefon?")
     assert download(page)[1].decode() == cues.format(TAUGHT["pe"], "Wo ist dein Handy?")
-    expect(page.get_by_role("alert")).to_contain_text("Kept the MT of 1 segment")
+    expect(page.get_by_role("alert")).to_contain_text("did not fit, in 1 segment")
 
 
 def test_a_rule_is_blocked_from_its_edit_and_allowed_from_the_list(page, server, user):

@@ -23,13 +23,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ID",
         help="fix the project of all that it asks and teaches",
     )
+    add.add_argument(
+        "--webhook",
+        action="store_true",
+        help="print the address and secret for Weblate's Webhook add-on instead",
+    )
     revoke = actions.add_parser("revoke", help="stop letting a key in", allow_abbrev=False)
     revoke.add_argument("id", type=str.strip, metavar="ID")
 
 
 def run(arguments: argparse.Namespace) -> None:
     keys = Keys(arguments.file)
-    if arguments.action == "add":
+    if arguments.action == "add" and arguments.webhook:
+        name, secret = keys.add_hook(arguments.user, arguments.project)
+        print(f"Webhook URL: http://HOST:8500/weblate/{name}\nSecret: {secret}")
+    elif arguments.action == "add":
         print(keys.add(arguments.user, arguments.project))
         logger.info("Give it to %s now: only its hash is stored.", user_label(arguments.user))
     elif arguments.action == "revoke":

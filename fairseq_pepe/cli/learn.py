@@ -9,7 +9,7 @@ from fairseq_pepe.cli import common, inputs
 from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.folder import require_writable
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED
-from fairseq_pepe.jobs.corrections import corrections_of, read_post_edits, usable_rows
+from fairseq_pepe.jobs.corrections import amounts, corrections_of, read_post_edits, usable_rows
 from fairseq_pepe.memory import learning
 from fairseq_pepe.rules.extracting.pool import draw_lessons
 from fairseq_pepe.text.segments import user_label
@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     files = inputs.open_inputs(arguments)
     require_writable(arguments.model)
-    rows = read_post_edits(files, arguments.model, arguments.user, takes_matches=True)
+    rows = read_post_edits(
+        files, arguments.model, arguments.user, project=arguments.project, takes_matches=True
+    )
     usable = usable_rows(rows, NO_MT in files.options.include)
     corrections = corrections_of(
         usable,
@@ -53,9 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
     if learned.number is None:
         print(f"Nothing new in {counted(len(corrections), 'row')}.")
         return
-    amounts = [counted(learned.new, "post-edit")] * bool(learned.new)
-    amounts += [counted(learned.matches, "exact translation")] * bool(learned.matches)
-    print(f"Learned {' and '.join(amounts)}, as import {learned.number}.")
+    print(f"Learned {amounts(learned)}, as import {learned.number}.")
     notes = {
         "Known already, or repeated": len(corrections) - learned.new - learned.matches,
         "In place of an earlier post-edit": learned.replaced,

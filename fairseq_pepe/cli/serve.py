@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
+from fairseq_pepe.jobs.watching import WatchedFolder
 from fairseq_pepe.text.segments import DEFAULT_USER
 
 if TYPE_CHECKING:
@@ -46,6 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=15.0,
         metavar="SECONDS",
         help="for one call to a service, with its retries (default: 15)",
+    )
+    add(
+        "--watch",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("FOLDER", "USER [PROJECT]"),
+        help="learn the confirmed segments of each CAT file that is saved in this folder",
     )
     add("--host", default="localhost", metavar="H", help="default: %(default)s")
     add(
@@ -87,6 +96,9 @@ def run(arguments: argparse.Namespace) -> None:
         raise PepeError("Two models have one name, which is their folder's. Rename one of them.")
     pairs = _for_each(arguments.languages, len(paths), "--languages")
     engines = _for_each(arguments.engine, len(paths), "--engine")
+    if arguments.watch and len(paths) > 1 and not arguments.languages:
+        raise PepeError("--watch must tell which model a file is for. Add --languages for each.")
+    folders = [[_watched(words, arguments) for words in arguments.watch] for _ in paths]
     keys = Keys(arguments.keys) if arguments.keys else None
     if keys and not keys.entries():
         logger.warning("Warning: %s has no keys yet, so nobody is let in.", arguments.keys)
@@ -99,6 +111,8 @@ def run(arguments: argparse.Namespace) -> None:
             stack.enter_context(closing(_open(*model, arguments)))
             for model in zip(paths, pairs, engines, strict=True)
         ]
+        for model, own in zip(models, folders, strict=True):
+            model.folders += own
         access = Access(keys, arguments.user.strip(), arguments.rate, arguments.project)
         app = create_app(Service(models, access))
         name, port = f"[{host}]" if ":" in host else host, sockets[0].getsockname()[1]
@@ -108,23 +122,26 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _open(path: Path, codes: _Words, words: _Words, arguments: argparse.Namespace) -> "Model":
-    from fairseq_pepe.engines.choice import open_engine
     from fairseq_pepe.server.model import Model, Pair
-    from fairseq_pepe.server.upstream import Upstream
+    from fairseq_pepe.server.upstream import open_upstream
     from fairseq_pepe.text.languages import Language
 
-    pair, upstream = Pair(*map(Language.parse, codes)) if codes else None, None
-    if words and words != ["none"]:
-        if pair is None:
-            raise PepeError("--engine needs the model's languages. Add --languages SOURCE TARGET.")
-        engine = open_engine(words, pair.source, pair.target, arguments.engine_timeout)
-        upstream = Upstream(engine, is_local=words[0] == "local")
+    pair = Pair(*map(Language.parse, codes)) if codes else None
+    upstream = open_upstream(words, pair, arguments.engine_timeout)
     if arguments.create:
         require_writable(path)
         ModelFolder.open(path, create=True, check_network=False)
     elif not path.exists():
         raise PepeError(f"{path}: there is no such model. Add --create to start an empty one.")
     return Model(path, pair, upstream)
+
+
+def _watched(words: list[str], arguments: argparse.Namespace) -> WatchedFolder:
+    if len(words) > 3 or (arguments.keys and len(words) == 1):
+        raise PepeError("--watch: give FOLDER [USER [PROJECT]]. With --keys, name the user.")
+    defaults = ["", arguments.user, arguments.project]
+    folder, user, project = [*words, *defaults[len(words) :]]
+    return WatchedFolder(Path(folder), user, project)
 
 
 def _for_each(given: list[_Words] | None, count: int, flag: str) -> list[_Words]:

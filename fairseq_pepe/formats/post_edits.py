@@ -50,7 +50,8 @@ def bilingual_rows(
                 return None
             mt = kept or text
             mt, ape = (recorded and recorded(unit, text)) or (mt, None)
-        elif recorded and (pair := recorded(unit, None)) and mt in (None, pair[0]):
+        # A tool that got its MT from the server keeps the edited text as that.
+        elif recorded and (pair := recorded(unit, None)) and mt in (None, *pair):
             mt, ape = pair
         if offered := find("ape", unit):
             ape = offered[0]
@@ -136,5 +137,5 @@ def _how_to_get_mt(unit: Unit, has_before: bool) -> str:
     if has_before:
         return "The file from --mt has no translation with that id and source."
     if unit.is_match:
-        return "pepe learn takes them as exact matches, and pepe synthesize gives them MT."
+        return "pepe learn takes them as exact matches, and with --engine gives them MT."
     return "Give the file from before post-editing with --mt."

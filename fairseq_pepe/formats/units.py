@@ -33,6 +33,8 @@ class Unit:
     is_locked: bool = False
     is_mt: bool | None = None
     """Whether the text is untouched machine translation, where the file tells."""
+    from_memory: bool = False
+    """Whether the file says that the text began as a translation memory's, and not as MT."""
     is_bilingual: bool = False
     """Whether it is in a CAT file, where its id alone finds it again."""
     is_match: bool = False

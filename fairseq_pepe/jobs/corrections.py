@@ -1,19 +1,23 @@
 """From users' files to the corrections that `learn` and `train` store."""
 
 import logging
+import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
 from fairseq_pepe import storage
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.formats.inputs import Inputs
+from fairseq_pepe.formats.options import NO_MT
 from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.units import Unit
 from fairseq_pepe.jobs.alignment import require_aligned, slipped_rows
-from fairseq_pepe.memory import drafts
-from fairseq_pepe.memory.learning import Correction
+from fairseq_pepe.memory import drafts, handouts
+from fairseq_pepe.memory.learning import Correction, Learned
+from fairseq_pepe.text.segments import Segment
 from fairseq_pepe.text.wording import counted
 
 logger = logging.getLogger(__name__)
@@ -24,23 +28,63 @@ def read_post_edits(
     model: Path | None,
     user: str,
     *,
+    project: str = "",
     required: Sequence[str] = ("src", "mt", "pe"),
     takes_matches: bool = False,
 ) -> Iterator[Row]:
-    """Stream the rows. Where a file keeps no MT, it comes from what `edit` recorded in `model`."""
-    if model is None or storage.is_free(model) or not inputs.has_documents:
+    """Stream the rows. Where a file keeps no MT, it comes from the record in `model`."""
+    may_lack_mt = inputs.has_documents or NO_MT in inputs.options.include
+    if model is None or storage.is_free(model) or not may_lack_mt:
         yield from inputs.rows(required, takes_matches=takes_matches)
         return
     folder = ModelFolder.open(model, check_network=False)
     with closing(folder.open_memory()) as store, store.reading() as db:
+        record = Record(db, user.strip(), project.strip(), of_anyone=True)
+        yield from record.rows(inputs, required, takes_matches=takes_matches)
+
+
+@dataclass(frozen=True)
+class Record:
+    """The MT that `edit` found in a file's units, and that was handed out for their sources."""
+
+    db: sqlite3.Connection
+    user: str
+    project: str
+    of_anyone: bool = False
+    """Whether MT that was handed to other users counts too."""
+
+    def rows(
+        self, inputs: Inputs, required: Sequence[str], *, takes_matches: bool
+    ) -> Iterator[Row]:
+        """A translation memory's row stays an exact match, and with its MT is a post-edit too."""
+        if drafts.is_empty(self.db) and handouts.is_empty(self.db):
+            yield from inputs.rows(required, takes_matches=takes_matches)
+            return
 
         def recorded(unit: Unit, ape: str | None) -> tuple[str, str] | None:
-            return drafts.find_draft(db, unit.key, unit.user or user.strip(), ape)
+            if found := drafts.find_draft(self.db, unit.key, unit.user or self.user, ape):
+                return found
+            if unit.is_locked or unit.from_memory or (unit.is_match and takes_matches):
+                return None
+            found = self._handout(unit.segment(unit.user or self.user, self.project))
+            return found if found and ape in (None, found[1]) else None
 
-        is_empty = drafts.is_empty(db)
-        yield from inputs.rows(
-            required, recorded=None if is_empty else recorded, takes_matches=takes_matches
+        for row in inputs.rows(required, recorded=recorded, takes_matches=takes_matches):
+            yield row
+            is_match = takes_matches and not row.text("mt").strip()
+            if is_match and (found := self._handout(row.segment(self.user, self.project))):
+                yield with_mt(row, *found)
+
+    def _handout(self, segment: Segment) -> tuple[str, str] | None:
+        """A file may name its translator otherwise than their connector did."""
+        return handouts.find_handout(self.db, segment) or handouts.find_handout(
+            self.db, replace(segment, user=self.user), of_anyone=self.of_anyone
         )
+
+
+def with_mt(row: Row, mt: str, ape: str = "") -> Row:
+    given = row.with_cell("mt", mt).with_cell("ape", ape)
+    return replace(row, header=given.header, cells=given.cells)
 
 
 def corrections_of(
@@ -81,3 +125,8 @@ def usable_rows(rows: Iterable[Row], takes_blank_mt: bool) -> Iterator[Row]:
         )
     if tests:
         logger.info("Skipped %s.", counted(tests, "test row"))
+
+
+def amounts(learned: Learned) -> str:
+    kinds = {"post-edit": learned.new, "exact translation": learned.matches}
+    return " and ".join(counted(number, kind) for kind, number in kinds.items() if number)

@@ -47,6 +47,13 @@ CREATE INDEX verdicts_by_triplet ON verdicts (triplet);
 CREATE TABLE drafts (
     unit BLOB, texts BLOB, user TEXT, mt TEXT, ape TEXT, is_mt INTEGER, UNIQUE (unit, texts, user));
 
+CREATE TABLE handouts (
+    words BLOB, source BLOB, user TEXT, project TEXT, language TEXT, src TEXT, mt TEXT, ape TEXT,
+    UNIQUE (words, source, user, project, language));
+
+CREATE TABLE watched (
+    user TEXT, file BLOB, source BLOB, texts BLOB, UNIQUE (user, source, texts, file));
+
 CREATE TABLE trained (triplet {_ONE_TRIPLET});
 
 CREATE TABLE team (triplet {_ONE_TRIPLET});

@@ -22,6 +22,7 @@ from fairseq_pepe.server.routes import (
     page,
     segments,
     users,
+    weblate,
 )
 from fairseq_pepe.server.schemas import Error
 
@@ -29,7 +30,8 @@ from fairseq_pepe.server.schemas import Error
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def following(_: FastAPI) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(model.follow()) for model in service.models]
+        work = [each for model in service.models for each in (model.follow(), model.watch())]
+        tasks = list(map(asyncio.create_task, work))
         yield
         for task in tasks:
             task.cancel()
@@ -46,7 +48,8 @@ def create_app(service: Service) -> FastAPI:
         responses={status: {"model": Error} for status in ("4XX", "5XX")},
     )
     app.state.service = service
-    for module in (segments, users, libretranslate, apertium, opus_cat, operations, page, files):
+    connectors = (libretranslate, weblate, apertium, opus_cat)
+    for module in (segments, users, *connectors, operations, page, files):
         app.include_router(module.router)
     for kind in (HTTPException, RequestValidationError, PepeError, OSError):
         app.add_exception_handler(kind, _refuse)

@@ -8,18 +8,21 @@ from typing import NamedTuple
 
 from fairseq_pepe.editing import users
 from fairseq_pepe.editing.folder import ModelFolder
+from fairseq_pepe.jobs.watching import WatchedFolder
+from fairseq_pepe.memory.handouts import Handout
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server import metrics
+from fairseq_pepe.server.ledger import Ledger
 from fairseq_pepe.server.refusals import Refusal, log_failure, refusing
 from fairseq_pepe.server.schemas import Forgotten
-from fairseq_pepe.server.upstream import Upstream
+from fairseq_pepe.server.upstream import Upstream, open_upstream
 from fairseq_pepe.server.worker import Worker
 from fairseq_pepe.text.languages import Language, language_tag
 from fairseq_pepe.text.segments import Segment
 
 logger = logging.getLogger(__name__)
 
-_LOOK_SECONDS, _RETRY_SECONDS = 0.5, 5
+_LOOK_SECONDS, _RETRY_SECONDS, _WATCH_SECONDS = 0.5, 5, 1
 
 
 class Pair(NamedTuple):
@@ -36,11 +39,21 @@ class Model:
         self._path, self._loading = path, asyncio.Lock()
         self._loaded = self._state()
         self.worker = Worker(path, self.name)
+        self.ledger = Ledger(self.worker)
+        self.folders: list[WatchedFolder] = []
+        """Those that teach it. One that is added or removed counts from the next look."""
 
     def close(self) -> None:
         self.worker.close()
         if self.upstream:
             self.upstream.close()
+
+    async def use_engine(self, words: Sequence[str] | None, seconds: float) -> None:
+        """Change the engine, or do without. Raises PepeError, and keeps the old, if it is bad."""
+        new = await asyncio.to_thread(open_upstream, words, self.pair, seconds)
+        old, self.upstream = self.upstream, new
+        if old:
+            old.close()
 
     def language(self, target: str | None) -> str:
         """Name the translation's language, for a request whose `target` chose this model."""
@@ -76,11 +89,24 @@ class Model:
             for src, mt in zip(sources, drafts, strict=True)
         ]
         results, _ = await self.worker.edit(segments, explain=False)
-        return [result.text if result else mt for mt, result in zip(drafts, results, strict=True)]
+        texts = [result.text if result else mt for mt, result in zip(drafts, results, strict=True)]
+        await self.ledger.record(map(Handout, segments, texts))
+        return texts
+
+    async def corrected(
+        self, segments: Sequence[Segment], given: Sequence[str | None]
+    ) -> list[tuple[str, str | None]]:
+        """Return the mt and ape that feedback refers to: as given, as handed out, or made anew."""
+        bare = [segment for segment, mt in zip(segments, given, strict=True) if mt is None]
+        recorded = iter(await self.ledger.find(bare) if bare else ())
+        pairs = [(next(recorded) if mt is None else None) or (mt, None) for mt in given]
+        drafts = await self.complete([s.src for s in segments], [mt for mt, _ in pairs])
+        return [(mt, ape) for mt, (_, ape) in zip(drafts, pairs, strict=True)]
 
     async def forget(self, user: str) -> Forgotten:
         def erase(store: Store) -> Forgotten:
             folder = ModelFolder.open(self._path, check_network=False)
+            self.ledger.drop(user)
             in_network = users.is_in_network(folder, user)
             return Forgotten(forgotten=users.forget(folder, store, user), in_network=in_network)
 
@@ -97,12 +123,28 @@ class Model:
             await asyncio.sleep(_LOOK_SECONDS)
             try:
                 await self._catch_up()
+                await self.ledger.record()
                 reported = None
             except Exception as error:  # The model that is loaded goes on, whatever went wrong.
                 if reported != str(error):
                     log_failure(f"{self.name}: still serving the model as it was", error)
                 reported = str(error)
                 await asyncio.sleep(_RETRY_SECONDS)
+
+    async def watch(self) -> None:
+        """Learn from what is saved in the watched folders."""
+        reported: dict[WatchedFolder, str] = {}
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            codes = (self.pair.source.base, str(self.pair.target)) if self.pair else None
+            for folder in list(self.folders):
+                try:
+                    await asyncio.to_thread(folder.look, self._path, codes)
+                    reported.pop(folder, None)
+                except Exception as error:  # The other folders go on, and this is tried again.
+                    if reported.get(folder) != str(error):
+                        log_failure(f"{folder.path}: not learned yet", error)
+                    reported[folder] = str(error)
 
     async def _catch_up(self) -> None:
         async with self._loading:

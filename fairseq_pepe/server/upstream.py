@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from cachetools import LRUCache
 
 from fairseq_pepe.engines import Engine
+from fairseq_pepe.engines.choice import open_engine
 from fairseq_pepe.engines.remote import EngineError, EngineTimeoutError
+from fairseq_pepe.errors import PepeError
 from fairseq_pepe.server.lanes import Job, Lane
 from fairseq_pepe.server.refusals import Refusal, log_failure
+from fairseq_pepe.text.languages import Language
 
 _CALLS_AT_ONCE = 8
 _KEPT_CHARACTERS, _ENTRY_COST = 20_000_000, 100
@@ -63,3 +66,14 @@ class Upstream:
             raise Refusal(status, f"The MT engine failed. {cause}") from error
         for job in jobs:
             job.outcome.set_result([next(texts) for _ in job.work])
+
+
+def open_upstream(
+    words: Sequence[str] | None, pair: tuple[Language, Language] | None, seconds: float
+) -> Upstream | None:
+    """`words` are those after --engine."""
+    if not words or list(words) == ["none"]:
+        return None
+    if pair is None:
+        raise PepeError("--engine needs the model's languages. Add --languages SOURCE TARGET.")
+    return Upstream(open_engine(words, *pair, seconds), is_local=words[0] == "local")

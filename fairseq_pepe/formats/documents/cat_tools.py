@@ -10,6 +10,7 @@ from fairseq_pepe.formats.xml_tree import Node
 
 TRADOS_CONFIRMED = ("Translated", "ApprovedTranslation", "ApprovedSignOff")
 MT_ORIGINS = ("mt", "nmt")
+_TRADOS_REUSED = ("tm", "document-match", "auto-aligned", "source")
 _MEMOQ_CONFIRMED = ("Confirmed", "Proofread", "Translated")
 _MEMOQ_TOUCHED = ("PartiallyEdited", "Edited", "Rejected")
 _UNSET = ("", "0", "false", "no")
@@ -39,6 +40,7 @@ def _trados(unit: Unit, segment: Node) -> None:
     unit.is_confirmed = segment.get("conf") in TRADOS_CONFIRMED
     unit.is_locked |= segment.get("locked") not in _UNSET
     unit.is_mt = segment.get("origin") in MT_ORIGINS
+    unit.from_memory = segment.get("origin") in _TRADOS_REUSED
     values = {value.get("key"): value.text for value in segment.all("value")}
     unit.user = values.get("last_modified_by", "")
 
@@ -64,7 +66,7 @@ def _phrase(unit: Unit, node: Node, people: Callable[[], dict[str, str]]) -> Non
     origin = node.extra("trans-origin")
     if origin in ("tm", "nt") and unit.mt != unit.text:
         # The engine's suggestion is kept even where the translator started from a match.
-        unit.is_mt, unit.mt = False, None
+        unit.is_mt, unit.mt, unit.from_memory = False, None, True
     else:
         unit.is_mt = origin in MT_ORIGINS or unit.mt is not None
     if editor := node.extra("modified-by"):

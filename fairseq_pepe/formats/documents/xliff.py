@@ -107,7 +107,7 @@ def _describe_1(unit: Unit, node: Node, codes: Codes, name: str, *, is_alone: bo
     qualifier = target.get("state-qualifier")
     unit.is_confirmed = node.get("approved") == "yes" or target.get("state") in _CONFIRMED
     if qualifier in _MT or qualifier.startswith(_MATCHED):
-        unit.is_mt = qualifier in _MT
+        unit.is_mt, unit.from_memory = qualifier in _MT, qualifier not in _MT
     for other in node.all("alt-trans"):
         offered = other.find("target")
         if offered and (is_alone or other.get("mid") == name):

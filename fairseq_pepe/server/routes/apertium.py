@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable
+from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Request
+from fastapi.responses import FileResponse
 
 from fairseq_pepe.server import limits
 from fairseq_pepe.server.context import Served, admit
@@ -33,6 +35,13 @@ async def apertium_translate(
         return {"responseStatus": status, "responseDetails": refusal.detail, "responseData": None}
     data = {"translatedText": text}
     return {"responseStatus": 200, "responseDetails": None, "responseData": data}
+
+
+@router.get("/pepe.groovy", response_class=FileResponse)
+def omegat_script() -> FileResponse:
+    """Download the script by which OmegaT sends its corrections to /suggest."""
+    script = Path(__file__).with_name("pepe.groovy")
+    return FileResponse(script, media_type="application/octet-stream", filename=script.name)
 
 
 async def _in_time(translations: Awaitable[list[str]]) -> list[str]:

@@ -16,7 +16,7 @@ from fairseq_pepe.server.model import Model, choose
 from fairseq_pepe.server.refusals import Refusal, invalid
 from fairseq_pepe.server.schemas import Name, OneOrMany, Text, listed
 from fairseq_pepe.text.languages import Language
-from fairseq_pepe.text.segments import Triplet
+from fairseq_pepe.text.segments import Segment, Triplet
 
 router = APIRouter(tags=["LibreTranslate"])
 
@@ -85,12 +85,13 @@ async def suggest(request: Request, service: Served) -> dict[str, bool]:
     fields = await _read(request, _Suggest)
     caller, model = admit(request, fields.api_key), _model(service, fields)
     user, project = caller.user, caller.working_in(fields.project)
-    (mt,) = await model.complete([fields.q], [fields.mt])
     language = model.language(fields.target)
+    asked = Segment(user, fields.q, "", project=project, language=language)
+    ((mt, ape),) = await model.corrected([asked], [fields.mt])
     triplet = Triplet(user, fields.q, mt, fields.s, project=project, language=language)
     if not triplet.teaches:
         raise Refusal(400, "s or the MT is blank, which teaches nothing. Send the whole text.")
-    await model.worker.learn([Correction(triplet)])
+    await model.worker.learn([Correction(triplet, ape)])
     return {"success": True}
 
 

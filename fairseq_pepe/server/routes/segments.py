@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fastapi import APIRouter
 
@@ -9,6 +10,7 @@ from fairseq_pepe.editing.results import Result
 from fairseq_pepe.editing.users import did_you_mean
 from fairseq_pepe.jobs.alignment import require_aligned
 from fairseq_pepe.memory import learning
+from fairseq_pepe.memory.handouts import Handout
 from fairseq_pepe.server.context import Asked, Context
 from fairseq_pepe.server.refusals import refusing
 from fairseq_pepe.server.schemas import Correction, Edited, Learned, OneOrMany, SegmentIn, listed
@@ -23,7 +25,10 @@ async def edit(
     body: OneOrMany[SegmentIn], context: Asked, explain: bool = False
 ) -> Edited | list[Edited]:
     """Post-edit a segment, or a list. `explain` adds past corrections, and edits not made."""
-    segments = await _segments(listed(body), context)
+    items = listed(body)
+    asked = _segments(items, context)
+    drafts = await context.model.complete([i.src for i in items], [i.mt for i in items])
+    segments = [replace(segment, mt=mt) for segment, mt in zip(asked, drafts, strict=True)]
     results, known = await context.model.worker.edit(segments, explain)
     warnings = {
         user: "This user has taught nothing yet, and gets the shared behaviour."
@@ -34,6 +39,9 @@ async def edit(
         _edited(segment.mt, result, warnings.get(segment.user))
         for segment, result in zip(segments, results, strict=True)
     ]
+    made = zip(items, segments, edited, strict=True)
+    if given := [Handout(segment, e.text) for item, segment, e in made if item.mt is None]:
+        await context.model.ledger.record(given)
     return edited if isinstance(body, list) else edited[0]
 
 
@@ -41,11 +49,14 @@ async def edit(
 async def learn(body: OneOrMany[Correction], context: Asked) -> Learned:
     """Store a post-edit, or a list: all or none. They are on the disk when the reply comes."""
     items = listed(body)
-    segments = await _segments(items, context)
+    segments = _segments(items, context)
+    drafts = await context.model.corrected(segments, [item.mt for item in items])
     kept = {
-        place: learning.Correction(triplet, item.ape)
-        for place, (item, segment) in enumerate(zip(items, segments, strict=True))
-        if (triplet := Triplet(**vars(segment), pe=item.pe)).teaches
+        place: learning.Correction(triplet, item.ape or ape)
+        for place, (item, segment, (mt, ape)) in enumerate(
+            zip(items, segments, drafts, strict=True)
+        )
+        if (triplet := Triplet(**vars(segment) | {"mt": mt}, pe=item.pe)).teaches
     }
     if len(kept) > 1:
         with refusing(400):
@@ -55,24 +66,23 @@ async def learn(body: OneOrMany[Correction], context: Asked) -> Learned:
     return Learned(stored=len(kept), skipped=[n for n in range(len(items)) if n not in kept])
 
 
-async def _segments(items: Sequence[SegmentIn], context: Context) -> list[Segment]:
-    """The query's user, project and language fill in for segments that name none."""
+def _segments(items: Sequence[SegmentIn], context: Context) -> list[Segment]:
+    """The query's user, project and language fill in for segments that name none. mt is blank."""
     users = [context.user if i.user is None else context.caller.acting_as(i.user) for i in items]
     projects = [
         context.project if i.project is None else context.caller.working_in(i.project)
         for i in items
     ]
-    drafts = await context.model.complete([i.src for i in items], [i.mt for i in items])
     return [
         Segment(
             user,
             item.src,
-            mt,
+            "",
             project=project,
             language=language_tag(item.language) or context.language,
             shares_source=item.shares_source,
         )
-        for item, user, project, mt in zip(items, users, projects, drafts, strict=True)
+        for item, user, project in zip(items, users, projects, strict=True)
     ]
 
 

@@ -1,0 +1,124 @@
+"""Weblate's Webhook add-on, which reports each change to a translation."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated
+
+from cachetools import TTLCache
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel, Field, ValidationError
+from standardwebhooks import Webhook, WebhookVerificationError
+
+from fairseq_pepe.memory.handouts import Handout
+from fairseq_pepe.memory.learning import Correction
+from fairseq_pepe.server.access import Caller
+from fairseq_pepe.server.context import Served
+from fairseq_pepe.server.model import Model, choose
+from fairseq_pepe.server.refusals import Refusal, invalid
+from fairseq_pepe.server.schemas import Name, Text
+from fairseq_pepe.text.segments import Segment, Triplet
+
+router = APIRouter(tags=["Weblate"])
+
+_BY_HAND = (
+    "Translation added",
+    "Translation changed",
+    "Translation approved",
+    "Suggestion accepted",
+)
+_BY_MACHINE = "Automatically translated"
+_HANDLED: TTLCache[tuple[str, str], bool] = TTLCache(100_000, ttl=600)
+"""A signature is good for five minutes either way, in which a message must not count twice."""
+
+_Forms = Annotated[list[Text], Field(max_length=16)]
+
+
+class _Change(BaseModel):
+    action: str
+    source: _Forms = []
+    target: _Forms = []
+    author: str = ""
+    translation: Name = ""
+    """The language."""
+
+    @property
+    def is_by_hand(self) -> bool:
+        """Weblate's bots have names like mt:deepl, which no person can take."""
+        return self.action in _BY_HAND and bool(self.author) and ":" not in self.author
+
+    def forms(self) -> Iterator[tuple[str, str]]:
+        """Pair sources with targets. Of more plural forms than sources, only the first is sure."""
+        sources = self.source[-1:] if len(self.target) == 1 else self.source
+        sure = len(sources) if len(sources) == len(self.target) else 1
+        pairs = zip(sources[:sure], self.target, strict=False)
+        return ((src, text) for src, text in pairs if src.strip() and text.strip())
+
+
+class Outcome(BaseModel):
+    learned: int = 0
+    note: str = Field("", description="Why nothing was learned. Weblate's activity log shows it.")
+
+
+@router.post("/weblate/{hook}")
+async def weblate_change(
+    request: Request,
+    service: Served,
+    hook: Name,
+    author: Annotated[Name, Query(description="Learn only from this Weblate user.")] = "",
+    model: Annotated[Name | None, Query(description="The name of its folder.")] = None,
+) -> Outcome:
+    """Learn a person's translation as the post-edit of the MT that the hook's user was given."""
+    body = await request.body()
+    caller = service.access.admit_hook(hook, lambda secret: _is_signed(request, body, secret))
+    try:
+        change = _Change.model_validate_json(body)
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+    if (message := (hook, request.headers["webhook-id"])) in _HANDLED:
+        return Outcome(note="This message has come before.")
+    if not (change.is_by_hand or change.action == _BY_MACHINE):
+        return Outcome(note="Only a person's own translation teaches.")
+    if change.is_by_hand and author not in ("", change.author):
+        return Outcome(note="It is another author's.")
+    language = change.translation.partition("@")[0]  # Weblate has codes such as de@formal.
+    try:
+        chosen = choose(service.models, model, None, language)
+    except Refusal as refusal:
+        return Outcome(note=refusal.detail)
+    outcome = await _take(change, chosen, caller, chosen.language(language))
+    _HANDLED[message] = True
+    return outcome
+
+
+async def _take(change: _Change, model: Model, caller: Caller, language: str) -> Outcome:
+    forms = list(change.forms())
+    asked = [
+        Segment(caller.user, src, "", project=caller.project, language=language) for src, _ in forms
+    ]
+    found = list(
+        zip(asked, (text for _, text in forms), await model.ledger.find(asked), strict=True)
+    )
+    if not change.is_by_hand:
+        await model.ledger.record(
+            Handout(replace(segment, mt=text), text)
+            for segment, text, given in found
+            if not given or given[1] != text
+        )
+        return Outcome(note="It is kept as the MT, for when a person corrects it.")
+    corrections = [
+        Correction(Triplet(**vars(segment) | {"mt": given[0]}, pe=text), given[1])
+        for segment, text, given in found
+        if given
+    ]
+    if not corrections:
+        return Outcome(note="The hook's user was given no MT for this source.")
+    await model.worker.learn(corrections)
+    return Outcome(learned=len(corrections))
+
+
+def _is_signed(request: Request, body: bytes, secret: str) -> bool:
+    try:
+        Webhook(secret).verify(body, dict(request.headers), json_parse=False)
+    except WebhookVerificationError:
+        return False
+    return True
