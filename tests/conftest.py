@@ -5,10 +5,14 @@ Only the fixtures that need torch import it, so that a light test file starts at
 
 import json
 import os
+import pickle
+import shutil
 import string
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from support import SAMPLE, fairseq, pepe_process, read_table
 
@@ -18,6 +22,8 @@ from fairseq_pepe.corpus.backbone import describe_backbone
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.vocabulary import LEARNERS, learn_vocabulary
 from fairseq_pepe.search.sources import Source
+
+pytest_plugins = ["quick"]
 
 settings.register_profile(
     "seeded",
@@ -31,6 +37,35 @@ settings.load_profile("seeded")
 LETTERS = string.ascii_letters + string.digits + "äöüß한국"
 MARKS = string.punctuation + "中文"
 STEMS = ["kauf", "kaufen", "kaufst", "lern", "lernen", "lernst", "spiel", "spielen", "spielst"]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Give the workers the longest files first, so that they finish together."""
+    if hasattr(config, "workerinput"):
+        weights = Counter()
+        for item in items:
+            weights[item.path] += 100 * bool(item.get_closest_marker("slow"))
+            weights[item.path] += "backbones" in item.fixturenames
+        items.sort(key=lambda item: -weights[item.path])
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """Fill a folder once for all workers. Each gets its own copy, and what the filling returned."""
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+
+    def build(name, fill):
+        folder, result = shared / name, shared / f"{name}.pickle"
+        with FileLock(shared / f"{name}.lock"):
+            if not result.exists():
+                folder.mkdir(exist_ok=True)
+                result.write_bytes(pickle.dumps(fill(folder)))
+        copy = shutil.copytree(folder, tmp_path_factory.mktemp(name), dirs_exist_ok=True)
+        return copy, pickle.loads(result.read_bytes())
+
+    return build
 
 
 def sample_words():
@@ -70,9 +105,12 @@ def build_backbone(folder, family):
 
 
 @pytest.fixture(scope="session")
-def backbones(tmp_path_factory):
-    families = ("bert", "distilbert", "xlm-roberta")
-    return {name: build_backbone(tmp_path_factory.mktemp(name), name) for name in families}
+def backbones(once):
+    def fill(folder):
+        families = ("bert", "distilbert", "xlm-roberta")
+        return {name: build_backbone(folder / name, name) for name in families}
+
+    return once("backbones", fill)[1]
 
 
 @pytest.fixture(scope="session", params=["bert", "xlm-roberta", *LEARNERS])
@@ -94,10 +132,12 @@ def hard_segments():
 
 
 @pytest.fixture(scope="session")
-def data(tmp_path_factory, backbones):
-    folder = tmp_path_factory.mktemp("prepared") / "data"
-    pepe_process("prepare", SAMPLE, "-o", folder, "--backbone", backbones["bert"], "--clusters", 3)
-    return folder
+def data(once, backbones):
+    def fill(folder):
+        flags = ["--backbone", backbones["bert"], "--clusters", 3]
+        pepe_process("prepare", SAMPLE, "-o", folder / "data", *flags)
+
+    return once("prepared", fill)[0] / "data"
 
 
 @pytest.fixture(scope="session")
@@ -112,20 +152,26 @@ def sources(inventory):
 
 
 @pytest.fixture(scope="session")
-def checkpoints(tmp_path_factory, data):
+def checkpoints(once, data):
     """The folder of a short fairseq-train run of the paper's model, chosen by TER."""
-    folder = tmp_path_factory.mktemp("checkpoints")
-    flags = ["--arch", "pepe_base", "--max-epoch", 2, "--best-checkpoint-metric", "ter"]
-    (folder / "log").write_text(fairseq("train", data, "--save-dir", folder, *flags))
-    return folder
+
+    def fill(folder):
+        flags = ["--arch", "pepe_base", "--max-epoch", 2, "--best-checkpoint-metric", "ter"]
+        (folder / "log").write_text(fairseq("train", data, "--save-dir", folder, *flags))
+
+    return once("checkpoints", fill)[0]
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, backbones):
+def trained(once, backbones):
     """The finished process of `pepe train` on the sample, and its model folder."""
-    model = tmp_path_factory.mktemp("trained") / "model"
-    arguments = [SAMPLE, "-o", model, "--backbone", backbones["bert"], "--minutes", 9]
-    return pepe_process("train", *arguments, "--", "--lr", 2e-3, "--max-update", 400), model
+
+    def fill(folder):
+        flags = ["-o", folder / "model", "--backbone", backbones["bert"], "--minutes", 9]
+        return pepe_process("train", SAMPLE, *flags, "--", "--lr", 2e-3, "--max-update", 400)
+
+    folder, done = once("trained", fill)
+    return done, folder / "model"
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,6 @@
 import shutil
 
 import openpyxl
-import torch
-import transformers
 from file_samples import MT, PE, SRC, pair, save, srt, tmx, trados, unit, xliff
 from serving import TAUGHT, teach
 from support import ROOT, SAMPLE, read_table, write_table
@@ -67,6 +65,9 @@ def _write_corpora(folder):
 
 
 def _write_t5(folder, backbone):
+    import torch
+    import transformers
+
     tokeniser = transformers.AutoTokenizer.from_pretrained(backbone)
     shape = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "vocab_size": len(tokeniser)}
     tasks = {"translation_en_to_de": {"prefix": ""}}

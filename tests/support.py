@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import warm
 from hypothesis import strategies
 
 from fairseq_pepe.cli.demo import SAMPLE
@@ -35,8 +36,8 @@ awkward_text = strategies.lists(
 ).map("".join)
 
 
-def run(command, *, cwd=ROOT, stdin="", check=True):
-    done = subprocess.run(
+def run(command, *, cwd=ROOT, stdin="", check=True, needs_torch=False):
+    done = (warm.run if needs_torch else subprocess.run)(
         [str(part) for part in command],
         input=stdin,
         capture_output=True,
@@ -49,7 +50,9 @@ def run(command, *, cwd=ROOT, stdin="", check=True):
 
 
 def pepe_process(*arguments, **options):
-    return run([BIN / "pepe", *arguments], **options)
+    return run(
+        [BIN / "pepe", *arguments], needs_torch=arguments[0] in ("train", "prepare"), **options
+    )
 
 
 def fairseq(command, data, *flags, gpu=False, **options):
@@ -57,7 +60,8 @@ def fairseq(command, data, *flags, gpu=False, **options):
     common = ["--user-dir", "fairseq_pepe", "--task", "personal_ape", "--num-workers", 0]
     common += [] if gpu else ["--cpu"]
     training = TRAINING if command == "train" else []
-    done = run([BIN / f"fairseq-{command}", data, *common, *training, *flags], **options)
+    program = BIN / f"fairseq-{command}"
+    done = run([program, data, *common, *training, *flags], needs_torch=not gpu, **options)
     return done.stdout + done.stderr
 
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 import sacrebleu
-import torch
+from serving import teach
 from support import SAMPLE, assert_refused, parse_table, pepe_process, read_table, write_table
 
 from fairseq_pepe.corpus.inventory import Inventory
@@ -68,7 +68,8 @@ def test_edit_without_the_network_returns_mt_and_warns_once_of_a_stranger(pepe, 
     ],
     ids=["empty", "header", "column", "commas", "twice", "ragged", "encoding", "long", "absent"],
 )
-def test_a_bad_table_is_refused_with_its_place(pepe, tmp_path, model, command, content, phrases):
+def test_a_bad_table_is_refused_with_its_place(pepe, tmp_path, command, content, phrases):
+    model = teach(tmp_path / "model", "anna")
     if content is not None:
         (tmp_path / "in.tsv").write_bytes(content)
     arguments = {"edit": [model, "in.tsv", "-o", "out"], "score": ["in.tsv"]}
@@ -126,6 +127,8 @@ def test_a_model_from_a_later_release_says_to_upgrade(pepe, tmp_path, model):
     ],
 )
 def test_loading_a_model_runs_none_of_its_code(pepe, tmp_path, model, name, removed, cause):
+    import torch
+
     class Trap:
         def __reduce__(self):
             return open, (str(tmp_path / "sprung"), "w")

@@ -6,19 +6,15 @@ import shlex
 import shutil
 import sys
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from itertools import takewhile
 
 import pytest
-import torch
 from docs_folder import furnish
 from docs_pages import PAGES, anchors, examples, forms, prose, text_of
 from docs_reader import READERS_FLAGS, Reader, is_listed
-from fairseq import options
 from support import ROOT, fairseq, run
 
-import fairseq_pepe.tasks  # noqa: F401
 from fairseq_pepe.cli.main import _COMMANDS, _parse
 
 FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
@@ -49,6 +45,8 @@ def test_the_architecture_lists_the_packages_as_import_linter_orders_them():
 
 def fairseq_parser(program, arguments):
     """Parse the arguments, which also gives the parser the flags of what they choose."""
+    import_module("fairseq_pepe.tasks")
+    options = import_module("fairseq.options")
     if program == "fairseq-train":
         parser = options.get_training_parser()
     else:
@@ -128,7 +126,7 @@ def test_flags_in_tables_exist(monkeypatch):
     for arch in ("pepe", "pepe_base", "ape_transformer_base"):
         arguments = ["data", *READERS_FLAGS.split(), "--arch", arch]
         known |= {*flags_of(fairseq_parser("fairseq-train", arguments))}
-    known |= {*flags_of(options.get_generation_parser(interactive=True))}
+    known |= {*flags_of(import_module("fairseq.options").get_generation_parser(interactive=True))}
     for script in [*ROOT.glob("scripts/**/*.py"), *ROOT.glob("scripts/recipes/*.sh")]:
         known |= {*FLAG.findall(script.read_text(encoding="utf-8"))}
     for page in PAGES:
@@ -155,6 +153,8 @@ def test_a_faulty_example_is_noticed(learner, tmp_path, page, complaint):
 
 
 def test_the_shown_variant_trains(data, tmp_path):
+    import torch
+
     found = (example for page in PAGES for example in examples(text_of(page)))
     (code,) = (example.code for example in found if "class Personal" in example.code)
     package = shutil.copytree(ROOT / "fairseq_pepe", tmp_path / "fairseq_pepe")
@@ -167,20 +167,7 @@ def test_the_shown_variant_trains(data, tmp_path):
     assert learned.any()
 
 
-@pytest.fixture(scope="module")
-def readings(request, tmp_path_factory, backbones, data):
-    """Follow the chosen pages two at a time, since most of the time goes to starting Python."""
-    tests = [item for item in request.session.items if "readings" in item.fixturenames]
-    with ThreadPoolExecutor(2) as pool:
-        started = {}
-        for page in (test.callspec.params["page"] for test in tests):
-            folder = tmp_path_factory.mktemp(page)
-            furnish(folder, backbones["bert"])
-            started[page] = pool.submit(Reader(folder, data).follow, text_of(page))
-        yield started
-        pool.shutdown(cancel_futures=True)
-
-
 @every_page
-def test_examples_run_as_shown(page, readings):
-    readings[page].result()
+def test_examples_run_as_shown(page, tmp_path, backbones, data):
+    furnish(tmp_path, backbones["bert"])
+    Reader(tmp_path, data).follow(text_of(page))

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 from collections import Counter
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -200,3 +201,21 @@ def test_stray_pieces_go_into_both_sides_alike(tokeniser, mt, pe, random):
     assert Counter(noisy.mt) - Counter(clean.mt) == Counter(noisy.pe) - Counter(clean.pe)
     assert Indel.distance(noisy.mt, noisy.pe) <= Indel.distance(clean.mt, clean.pe)
     assert (Indel.distance(noisy.mt, clean.mt), noisy.src) == (len(noisy.mt) - len(clean.mt), [])
+
+
+def test_stray_pieces_of_every_kind_land_everywhere_but_at_an_edit(tokeniser):
+    # Pieces that the tokeniser lacks show where each of the example's own has gone.
+    mt, pe, src = [-1, -2, -3, -4, -5], [-1, -2, -30, -31, -4, -5], [-99]
+    random, places, lengths, kinds = Random(0), set(), set(), set()
+    for _ in range(300):
+        noisy = with_stray_pieces(Example("anna", src, mt, pe), tokeniser, random)
+        if stray := [piece for piece in noisy.mt if piece not in mt]:
+            place = noisy.mt.index(stray[0])
+            in_pe = place + (place > 2)
+            assert noisy.mt == mt[:place] + stray + mt[place:]
+            assert noisy.pe == pe[:in_pe] + stray + pe[in_pe:]
+            assert not {*stray} & {*tokeniser.silent}
+            places.add(place)
+            lengths.add(len(stray))
+            kinds |= {"src" if p in src else p < tokeniser.backbone_size for p in stray}
+    assert (places, lengths, kinds) == ({0, 1, 4, 5}, {1, 2, 3, 4, 5}, {"src", True, False})
