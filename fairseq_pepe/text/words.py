@@ -1,0 +1,82 @@
+"""Which words a language has, and which of them are forms of one another.
+
+The lists are simplemma's, for some fifty languages. A list knows most common words, and few names
+or compounds. So its silence on "könnst" counts only because it knows "können".
+"""
+
+import unicodedata
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+import regex
+
+from fairseq_pepe.text.diffs import WITHIN_WORD
+from fairseq_pepe.text.languages import is_language
+
+if TYPE_CHECKING:
+    from simplemma.strategies import DictionaryLookupStrategy
+
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
+_SILENT_MARK = regex.compile(WITHIN_WORD)
+_MOST_READ = 1000
+_SHARED_LISTS = dict.fromkeys(("bs", "hr", "sr"), "hbs")
+"""The languages that simplemma files under one code."""
+
+
+class WordList:
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self.lemmas = lru_cache(1 << 16)(self._lemmas)
+        """Return a word's dictionary forms, in lower case, or nothing if it is not listed."""
+
+    def knows(self, word: str) -> bool:
+        return bool(self.lemmas(word))
+
+    def are_forms(self, one: str, other: str) -> bool:
+        return not self.lemmas(one).isdisjoint(self.lemmas(other))
+
+    def _lemmas(self, word: str) -> frozenset[str]:
+        """A capital may come from the start of a sentence, so such a word can have two."""
+        word = plain(word)
+        spellings = {word, word.lower(), word.capitalize() if word.isupper() else word}
+        found = (self._dictionary.exact_lemma(spelling, self.code) for spelling in spellings)
+        return frozenset(lemma.lower() for lemma in found if lemma)
+
+    @cached_property
+    def _dictionary(self) -> "DictionaryLookupStrategy":
+        """It is read at the first look-up, which takes up to three seconds."""
+        from simplemma.strategies import DictionaryLookupStrategy
+        from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
+
+        return DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY)
+
+
+def word_list(language: str, text: str = "") -> WordList | None:
+    """Return the list for a language code or, with none, for the language that `text` is in."""
+    return _list_for(language or guess_language(text))
+
+
+def guess_language(text: str) -> str:
+    import pycld2
+
+    letters = " ".join(_LETTERS.findall(text[:_MOST_READ]))
+    code = pycld2.detect(letters, isPlainText=True, bestEffort=True)[2][0][1]
+    return "" if code == "un" else code
+
+
+def plain(word: str) -> str:
+    """Spell a word as a dictionary does: composed, with no accelerator or soft hyphen."""
+    return unicodedata.normalize("NFC", word if word.isalpha() else _SILENT_MARK.sub("", word))
+
+
+@lru_cache(256)
+def _list_for(language: str) -> WordList | None:
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    base = regex.split(r"[-_]", language.lower())[0]
+    codes = {code: code for code in sorted(SUPPORTED_LANGUAGES)} | _SHARED_LISTS
+    name = base if base in codes else next((c for c in codes if base and is_language(base, c)), "")
+    return _open(codes[name]) if name else None
+
+
+_open = cache(WordList)
