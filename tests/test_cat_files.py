@@ -120,7 +120,7 @@ def test_only_the_edited_word_changes_among_codes_and_escapes(pepe, taught, targ
 
 def test_codes_may_move_but_not_break():
     text = '<g id="7">a</g> <bpt id="8">[</bpt>b<ept id="8">]</ept> <g id="9">c</g>'
-    upload = Upload("a.xlf", xliff(unit(1, text, src=text)).encode())
+    upload = Upload("a.xlf", xliff(unit(1, text, src=text.replace("a", "x"))).encode())
     (only,) = upload.units
     assert only.text == "<1>a</1> <2>b</2> <3>c</3>"
     moved = upload.write(["<3>c</3> <1>a</1> <2>b</2>"])

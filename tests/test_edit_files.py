@@ -75,7 +75,7 @@ def test_a_write_that_fails_leaves_the_file_as_it_was(pepe, job, monkeypatch):
         raise KeyboardInterrupt
 
     before = snapshot()
-    monkeypatch.setattr(inline.Codes, "patch", interrupt)
+    monkeypatch.setattr(inline.Codes, "spell", interrupt)
     pepe("edit", "model", "job/a.xlf", "--in-place", status=130)
     assert snapshot() == before
 

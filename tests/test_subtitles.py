@@ -7,6 +7,8 @@ from file_samples import MT, PE, SRC, exported, load, save, srt, taught
 from serving import serving
 from support import assert_refused
 
+from fairseq_pepe.jobs.uploads import Upload
+
 __all__ = ["taught"]
 
 VTT = (
@@ -148,3 +150,36 @@ def test_the_page_and_the_command_keep_the_same_edits_of_a_cue(pepe, taught):
         assert "Mobiltelefon" in both
         parts = {"file": cues.read_bytes(), "texts": json.dumps([[both, False]]).encode()}
         assert server.post("page/write?name=de.srt", files=parts).text == wanted
+
+
+def test_a_line_of_one_space_does_not_end_a_webvtt_cue(pepe, taught):
+    cues = "00:01.000 --> 00:09.000\n \nDein Handy\n \nklingelt.\n"
+    cues += " \nHandy\n00:10.000 --> 00:19.000\nJa\n"
+    output = pepe("edit", "model", save("a.vtt", f"WEBVTT\n\n{cues}"))
+    assert output.out == f"WEBVTT\n\n{cues}".replace("Dein Handy", "Dein Mobiltelefon")
+
+
+@pytest.mark.parametrize(
+    ("cue", "text", "written"),
+    [
+        ("Ja, das stimmt\nganz genau.", "Genau.", "Genau."),
+        ("Ja, das stimmt\nganz genau.", "Ja, genau.", "Ja, genau."),
+        (
+            "Ja, das stimmt\nganz genau.",
+            "Ja,\n\n das stimmt ganz genau.",
+            "Ja,\ndas stimmt ganz genau.",
+        ),
+        ("Kommst du mit? Nein.", "- Kommst du mit?\n- Nein.", "- Kommst du mit?\n- Nein."),
+        ("Kommst du mit? Nein.", "- Kommst du mit? - Nein.", "- Kommst du mit?\n- Nein."),
+        (
+            "-Kommst du mit?\n-Nein.",
+            "-Wie? -Nein, das geht nicht.",
+            "-Wie?\n-Nein, das geht nicht.",
+        ),
+        ("- Kommst du? - Nein.", "- Kommst du? - Nie.", "- Kommst du? - Nie."),
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_typed_breaks_and_speakers_lines_are_kept(cue, text, written, ending):
+    upload = Upload("a.srt", srt((1, 9, cue)).replace("\n", ending).encode())
+    assert upload.write([text]).decode() == srt((1, 9, written)).replace("\n", ending)

@@ -271,3 +271,23 @@ def test_no_workbook_is_written_with_more_rows_than_one_holds(pepe, tmp_path, mo
     assert_refused(pepe, tmp_path, command, "Row 3", "Write .csv")
     save("a.csv", "src,mt,pe\na,b,c")
     pepe(*command)
+
+
+def test_text_that_spells_an_error_survives_an_export_to_a_workbook(pepe):
+    pepe("learn", "model", save("a.tsv", "src\tmt\tpe\n#REF!\t#NV\t#N/A\n"))
+    pepe("users", "model", "export", "", "-o", "a.xlsx")
+    pepe("learn", "other", "a.xlsx")
+    assert exported(pepe, model="other") == [("#REF!", "#NV", "#N/A")]
+
+
+def test_styled_cells_in_the_last_column_do_not_widen_a_sheet(pepe, taught):
+    book = openpyxl.Workbook()
+    for number, row in enumerate((["src", "mt"], [SRC, MT]), start=1):
+        book.active.append(row)
+        book.active[f"XFD{number}"].font = Font(bold=True)
+    book.save("a.xlsx")
+    pepe("edit", "model", "a.xlsx", "--in-place")
+    assert openpyxl.load_workbook("a.xlsx").active["C2"].value == PE
+    book.active["XFD2"] = "note"
+    book.save("a.xlsx")
+    assert "no free column" in pepe("edit", "model", "a.xlsx", "--in-place", status=2).err

@@ -16,7 +16,7 @@ from fairseq_pepe.formats.tables.columns import Columns
 from fairseq_pepe.formats.units import Document, Skipped, Unit
 
 Answer = tuple[Unit, Mapping[str, str]]
-"""A unit and its new columns: ape and, for a table, perhaps explanation."""
+"""A unit and its new columns: ape, mt if it was filled and, for a table, perhaps others."""
 
 
 class Editable(Protocol):
@@ -77,7 +77,7 @@ class TableFile:
     def __init__(self, files: Source | Mapping[str, Source], options: FileOptions) -> None:
         """Several files are parallel text, which only `Merged` writes."""
         self._files, self._options = files, options
-        self._source = files if isinstance(files, Source) else files["mt"]
+        self._source = files if isinstance(files, Source) else files.get("mt") or files["src"]
         self.name = self._source.name
         self.shapes: dict[tuple[str, ...], Row] = {}
         """A row under each header."""
@@ -106,7 +106,8 @@ class TableFile:
 
     def _units(self, skipped: Skipped) -> Iterator[Unit]:
         if isinstance(self._files, Source):
-            rows = table.read_table(self._files, ("src", "mt"), self._options, skipped)
+            required = ("src",) if self._options.fills else ("src", "mt")
+            rows = table.read_table(self._files, required, self._options, skipped)
         else:
             rows = parallel.read_parallel(self._files, self._options)
         for row in rows:
@@ -124,7 +125,7 @@ class TableFile:
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
         assert isinstance(self._files, Source)
         source, options = self._source, self._options
-        changes = ((_row(unit), cells) for unit, cells in answers)
+        changes = ((_row(unit), cells) for unit, cells in _with_mt(answers))
         table.table_format(source, options).read(source, options).rewrite(
             changes, self._widths, output
         )
@@ -137,13 +138,21 @@ class Merged:
         self._tables, self._kind = tables, kind
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
-        answers = iter(answers)
+        answers = _with_mt(answers)
         first, columns = next(answers), Columns()
         for row in (row for file in self._tables for row in file.shapes.values()):
             columns.add(row.header, row.heading.cells if row.heading else ())
+        if any(row.get("mt") is None for file in self._tables for row in file.shapes.values()):
+            columns.add(["mt"])
         columns.add(list(first[1]))
         lines = (columns.line(_row(unit), cells) for unit, cells in chain([first], answers))
         table.write_table(output, self._kind, columns.header, lines)
+
+
+def _with_mt(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """A table that has only sources gains the column mt, filled or not."""
+    for unit, cells in answers:
+        yield unit, {"mt": "", **cells} if _row(unit).get("mt") is None else cells
 
 
 def _patch(unit: Unit, text: str) -> Sequence[Patch]:

@@ -22,6 +22,8 @@ class Patch(NamedTuple):
     start: int
     end: int
     text: str
+    rank: int = 0
+    """Orders texts that are inserted at one place."""
 
 
 class Unfit(Exception):

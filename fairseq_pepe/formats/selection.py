@@ -18,6 +18,7 @@ _WHY = {
     LOCKED: "locked",
     NOT_MT: "typed, changed by hand or from a translation memory",
 }
+_COPY = "untranslated, with a copy of the source"
 
 
 def to_edit(units: Iterable[Unit], options: FileOptions, skipped: Skipped) -> Iterator[Unit]:
@@ -29,7 +30,14 @@ def to_edit(units: Iterable[Unit], options: FileOptions, skipped: Skipped) -> It
         elif unit.is_mt is False:
             yield NOT_MT
 
-    return choose(units, kinds_of, options, skipped)
+    return choose(map(_opened, units) if options.fills else units, kinds_of, options, skipped)
+
+
+def _opened(unit: Unit) -> Unit:
+    """Present a unit that awaits its translation as empty MT."""
+    if unit.fill and unit.src.strip():
+        unit.text, unit.patch, unit.is_mt, unit.is_copy = "", unit.fill, True, False
+    return unit
 
 
 def with_sources(
@@ -54,7 +62,7 @@ def choose(
     first = ""
     for unit in units:
         language = unit.languages[1]
-        if not unit.text.strip():
+        if not (unit.text.strip() or (unit.fill and unit.patch is unit.fill)):
             skipped.add(unit.place, "with no translation")
         elif options.languages and not all(
             not tag or is_language(tag, wanted)
@@ -62,7 +70,8 @@ def choose(
         ):
             skipped.add(unit.place, "in other languages")
         elif barred := [kind for kind in kinds_of(unit) if kind not in options.include]:
-            skipped.add(unit.place, _WHY[barred[0]], f"--include {','.join(barred)} takes these.")
+            why = _COPY if unit.is_copy and barred[0] == NOT_MT else _WHY[barred[0]]
+            skipped.add(unit.place, why, f"--include {','.join(barred)} takes these.")
         else:
             first = first or language
             if (

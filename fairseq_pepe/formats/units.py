@@ -35,6 +35,8 @@ class Unit:
     """Whether the text is untouched machine translation, where the file tells."""
     from_memory: bool = False
     """Whether the file says that the text began as a translation memory's, and not as MT."""
+    is_copy: bool = False
+    """Whether the text is the source again, which tools put where a translation is to come."""
     is_bilingual: bool = False
     """Whether it is in a CAT file, where its id alone finds it again."""
     is_match: bool = False
@@ -46,6 +48,8 @@ class Unit:
     """A subtitle's, in milliseconds."""
     patch: Callable[[str], Sequence[Patch]] | None = None
     """Puts another text in its place, or raises Unfit."""
+    fill: Callable[[str], Sequence[Patch]] | None = None
+    """Where it awaits a translation: puts one in, and marks it as unconfirmed MT."""
     part: str = ""
     """The member of a zip that holds it."""
     block: int = 0
@@ -66,6 +70,13 @@ class Unit:
     @property
     def is_draft(self) -> bool:
         return not self.is_confirmed and self.is_mt is not False
+
+    def note_copy(self) -> None:
+        """Between variants of one language, the source is a fair draft."""
+        src, target = (language.partition("-")[0] for language in self.languages)
+        if not self.is_confirmed and self.is_mt is None and not (src and src == target):
+            self.is_copy = self.text.strip() == self.src.strip()
+            self.is_mt = False if self.is_copy else None
 
     def segment(self, user: str, project: str) -> Segment:
         """Make the request for this user. `project` fills in where the unit names none."""
@@ -115,7 +126,10 @@ def text_document(source: Source, codec: str, units: Iterator[Unit]) -> Document
 
     def write(changes: Iterable[Change], output: IO[bytes]) -> None:
         blocks = groupby(changes, key=lambda change: change[0].block)
-        patches = (sorted({p for _, patches in block for p in patches}) for _, block in blocks)
+        patches = (
+            sorted({p for _, some in block for p in some}, key=lambda p: (p.start, p.end, p.rank))
+            for _, block in blocks
+        )
         write_patched(source, codec, chain.from_iterable(patches), output)
 
     return Document(units, write)

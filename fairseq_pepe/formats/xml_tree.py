@@ -1,8 +1,8 @@
-"""XML elements that know their place in the file, which lxml's do not."""
+"""XML elements that know their place in the file, which those of XML libraries do not."""
 
 import codecs
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import IO, Any
 from xml.parsers import expat
@@ -21,6 +21,7 @@ _MARKS = {b"\xef\xbb": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-b
 _MARKS |= {b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
 _TAG = re.compile(rb"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _SPECIAL = re.compile(r"(<!\[CDATA\[.*?\]\]>|<!--.*?-->|<\?.*?\?>|&[^;]++;|\r\n?)", re.DOTALL)
+_ATTRIBUTE = re.compile(r"""(?<!\s)\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 _NAMED = {"&lt;": "<", "&gt;": ">", "&amp;": "&", "&quot;": '"', "&apos;": "'"}
 _ENTITY = "it has an XML entity, which is never expanded. Spell it out, and remove its declaration."
 
@@ -89,6 +90,24 @@ class Node:
         return self.window.start + self.window.data.index(b">", self.close - self.window.start) + 1
 
     @property
+    def prefix(self) -> str:
+        """With its colon, if it has one."""
+        return re.split(r"[\s/>]", self.tag, maxsplit=1)[0][1:].removesuffix(self.name)
+
+    @property
+    def all_text(self) -> str:
+        """Its text, and that of the elements in it."""
+        return "".join(self._texts()) if self.children else self.text
+
+    def _texts(self) -> Iterator[str]:
+        done, end = self.inner
+        for child in self.children:
+            yield from (text for text, _ in atoms_of(self.window.read(done, child.start)))
+            yield child.all_text
+            done = child.end
+        yield from (text for text, _ in atoms_of(self.window.read(done, end)))
+
+    @property
     def text(self) -> str:
         """The text of an element that has no children."""
         raw = "" if self.children else self.window.read(*self.inner)
@@ -107,6 +126,27 @@ def atoms_of(raw: str) -> Iterator[Atom]:
             yield chr(int(part[3:-1], 16) if part[2] == "x" else int(part[2:-1])), part
         else:
             yield {"<": "", "\r": "\n", "&": _NAMED.get(part, "")}.get(part[0], part), part
+
+
+def with_attributes(tag: str, values: Mapping[str, str | None]) -> str:
+    """Set attributes in a start tag to values that need no escaping. None removes one."""
+    values = dict(values)
+
+    def change(found: re.Match[str]) -> str:
+        if found[1] not in values:
+            return found[0]
+        value = values.pop(found[1])
+        return "" if value is None else f' {found[1]}="{value}"'
+
+    tag = _ATTRIBUTE.sub(change, tag)
+    end = len(tag.removesuffix(">").removesuffix("/").rstrip())
+    added = "".join(f' {name}="{value}"' for name, value in values.items() if value is not None)
+    return tag[:end] + added + tag[end:]
+
+
+def opened(tag: str) -> str:
+    """Turn <a/> into <a>."""
+    return tag[:-2].rstrip() + ">" if tag.endswith("/>") else tag
 
 
 def declared_codec(source: Source) -> str:

@@ -19,15 +19,19 @@ _UNSET = ("", "0", "false", "no")
 def describe(
     unit: Unit, node: Node, codes: Codes, name: str, people: Callable[[], dict[str, str]]
 ) -> None:
-    if definitions := node.find("seg-defs"):
-        name = name.replace("_x0020_", " ")  # The halves of a split segment are "1 a" and "1 b".
-        for segment in definitions.children:
-            if segment.get("id") == name:
-                _trados(unit, segment)
+    if node.find("seg-defs"):
+        if segment := trados_segment(node, name):
+            _trados(unit, segment)
     elif node.extra("status"):
         _memoq(unit, node, codes)
     elif node.extra("confirmed"):
         _phrase(unit, node, people)
+
+
+def trados_segment(node: Node, name: str) -> Node | None:
+    name = name.replace("_x0020_", " ")  # The halves of a split segment are "1 a" and "1 b".
+    segments = (segment for group in node.all("seg-defs") for segment in group.children)
+    return next((segment for segment in segments if segment.get("id") == name), None)
 
 
 def phrase_users(source: Source) -> dict[str, str]:

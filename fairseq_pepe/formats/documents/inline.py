@@ -28,14 +28,21 @@ class Codes:
         self._source, self._codec = source, codec
         self._numbers: dict[tuple[str, str, int], int] = {}
         self._free: Iterator[int] | None = None
+        self._protected = {
+            n.get("id") for n in source.descendants() if _is_marker(n) and is_protected(n)
+        } - {""}
         self.src = self.read(source)
 
     def read(self, node: Node) -> str:
         return "".join(text for text, _ in self._atoms(node)) if node.children else node.text
 
     def patch(self, target: Node, text: str) -> list[Patch]:
-        atoms = self._atoms(target)
-        ours, theirs = _codes(atoms), _codes(self._atoms(self._source))
+        return [Patch(*target.inner, self.spell(text, target))]
+
+    def spell(self, text: str, target: Node | None = None) -> str:
+        """Give a target's new content. One that is new itself needs all the source's codes."""
+        atoms, theirs = self._atoms(target) if target else [], _codes(self._atoms(self._source))
+        ours = _codes(atoms) if target else theirs
         spellings = theirs | ours
         marks = [mark for mark in _MARK.findall(text) if mark in spellings]
         is_whole = sorted(marks) in (sorted(ours), sorted(theirs))
@@ -61,7 +68,7 @@ class Codes:
             content = respell(self._escaped(old), new, spell)
         if not xml_tree.is_well_formed(content):
             raise Unfit(_BROKEN if marks else "it writes a character that XML cannot hold")
-        return [Patch(*target.inner, content)]
+        return content
 
     def _escaped(self, atoms: list[Atom]) -> Iterator[Atom]:
         """Do without CDATA and a bare ">", next to which an edit can spell a stray "]]>"."""
@@ -86,16 +93,22 @@ class Codes:
 
         def walk(parent: Node) -> Iterator[Atom]:
             read, (done, end) = parent.window.read, parent.inner
+            ends = {node.get("startRef"): node.end for node in parent.all("em")}
             for node in parent.children:
+                if node.start < done:
+                    continue  # It is inside a protected span.
                 yield from xml_tree.atoms_of(read(done, node.start))
                 done = node.end
                 whole = read(node.start, done)
                 link = node.get("i") or node.get("rid") or node.get("startRef") or node.get("id")
-                if node.name in ("sm", "em") or _is_deleted(node):
+                if node.name == "sm" and self._protects(node) and ends.get(link, 0) > done:
+                    done = ends[link]
+                    yield f"<{number(node, 'mrk')}/>", read(node.start, done)
+                elif node.name in ("sm", "em") or _is_deleted(node):
                     yield "", whole
-                elif _is_note(node):
+                elif node.name == "mrk" and not self._protects(node):
                     yield from [("", node.tag), *walk(node), ("", read(node.inner[1], done))]
-                elif node.name in _PAIRED and whole != node.tag:
+                elif node.name in _PAIRED and whole != node.tag and not self._protects(node):
                     n = number(node, "pair")
                     closing = read(node.inner[1], done)
                     yield from [(f"<{n}>", node.tag), *walk(node), (f"</{n}>", closing)]
@@ -110,6 +123,10 @@ class Codes:
 
         return list(walk(segment))
 
+    def _protects(self, node: Node) -> bool:
+        """A target's marker need not repeat what the source's says."""
+        return is_protected(node) or (_is_marker(node) and node.get("id") in self._protected)
+
     def _number(self, key: tuple[str, str, int]) -> int:
         if self._free is None:
             taken = _literal_numbers(self._source.window.data)
@@ -120,7 +137,18 @@ class Codes:
 
 
 def without_codes(text: str) -> str:
-    return _MARK.sub("", text).strip()
+    return text_of(text).strip()
+
+
+def text_of(text: str) -> str:
+    return _MARK.sub("", text)
+
+
+def is_protected(node: Node) -> bool:
+    return node.get("mtype") == "protected" or "no" in (
+        node.get("translate"),
+        node.extra("translate"),
+    )
 
 
 @lru_cache(maxsize=1)
@@ -153,6 +181,5 @@ def _is_deleted(node: Node) -> bool:
     return node.get("mtype") == "x-sdl-deleted" or node.extra("tctype") == "del"
 
 
-def _is_note(node: Node) -> bool:
-    """Tell a mark that comments on text, and leaves it open to editing."""
-    return node.name == "mrk" and node.get("mtype") != "protected" and node.get("translate") != "no"
+def _is_marker(node: Node) -> bool:
+    return node.name in ("mrk", "sm")

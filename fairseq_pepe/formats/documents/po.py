@@ -1,4 +1,4 @@
-"""gettext's PO files. A fuzzy entry is unconfirmed, and no flag is ever changed."""
+"""gettext's PO files. A fuzzy entry is unconfirmed, and only one that is filled gains that flag."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from functools import partial
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.documents.contexts import context_of
+from fairseq_pepe.formats.documents.limits import flagged, require_within
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Atom, Patch, Unfit, require_encodable, respell
 from fairseq_pepe.formats.source import BOM, NAME_THE_ENCODING, Source, is_encoding
@@ -18,6 +19,8 @@ _LINE = re.compile(
     r'\s*+(msgctxt|msgid_plural|msgid|msgstr(?:\[\d{1,3}\])?)?\s*+"((?:[^"\\]++|\\.)*+)"\s*+(?:#.*)?',
     re.DOTALL,
 )
+_DOMAIN = re.compile(r'domain\s*+"((?:[^"\\]++|\\.)*+)"\s*+(?:#.*)?')
+_FLAGS = ("#,", "#=", "#!")
 _ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[\da-fA-F]{1,2})+|\\.)")
 _LETTERS = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 _ESCAPES = {ord(character): f"\\{letter}" for letter, character in _LETTERS.items()}
@@ -39,13 +42,20 @@ class _String:
 @dataclass
 class _Entry:
     line: int = 0
-    is_fuzzy: bool = False
+    domain: str = ""
+    flags: str = ""
+    fuzzy_flag: Patch | None = None
+    """What would mark it as fuzzy."""
     is_borrowed: bool = False
     """Whether msgmerge gave it the translation of another message."""
     strings: dict[str, _String] = field(default_factory=dict)
 
     def text(self, keyword: str) -> str:
         return self.strings[keyword].text if keyword in self.strings else ""
+
+    @property
+    def is_fuzzy(self) -> bool:
+        return "fuzzy" in re.split(r"[\s,]+", self.flags)
 
     @property
     def forms(self) -> list[str]:
@@ -77,12 +87,15 @@ def _units(source: Source, codec: str, remedy: str) -> Iterator[Unit]:
             language = language_tag(header.get("Language", ""))
             continue
         family = "\0".join((entry.text("msgctxt"), entry.text("msgid")))
+        family += f"\0{entry.domain}" if entry.domain else ""
+        is_begun = any(entry.text(form).strip() for form in forms)
         for form in forms:
             is_singular = form == "msgstr" or (form == forms[0] and len(forms) > 1)
-            yield Unit(
+            src = entry.text("msgid" if is_singular else "msgid_plural")
+            unit = Unit(
                 place=place if form == "msgstr" else f"{place}, {form}",
                 id=f"{family}\0{form}",
-                src=entry.text("msgid" if is_singular else "msgid_plural"),
+                src=src,
                 text=entry.text(form),
                 user=user,
                 context=context_of(entry.text("msgctxt"), form[len("msgstr[") : -1]),
@@ -90,32 +103,47 @@ def _units(source: Source, codec: str, remedy: str) -> Iterator[Unit]:
                 block=entry.line,
                 scope=language,
                 languages=("", language),
-                is_confirmed=not entry.is_fuzzy,
+                is_confirmed=is_begun and not entry.is_fuzzy,
                 is_mt=False if entry.is_fuzzy and entry.is_borrowed else None,
                 shares_source=not is_singular and len(forms) > 2,
                 family=family if len(forms) > 1 else "",
-                patch=partial(_patch, entry, form, codec),
+                patch=partial(_patch, entry, form, codec, entry.text(form)),
+                fill=None if entry.text(form).strip() else partial(_fill, entry, form, codec, src),
             )
+            if language.partition("-")[0] != "en":  # Messages are nearly always written in English.
+                unit.note_copy()
+            yield unit
 
 
 def _entries(source: Source, codec: str, remedy: str) -> Iterator[_Entry]:
-    entry, offset = _Entry(), 0
+    entry, offset, ending = _Entry(), 0, "\n"
     string: _String | None = None
     for number, line in enumerate(source.lines(codec, remedy=remedy), start=1):
         start, offset = offset, offset + len(line.encode())
         content = line.removeprefix(BOM).strip()
         match = _LINE.fullmatch(line, line.startswith(BOM))
         keyword = match[1] if match else None
-        if entry.forms and (content.startswith("#") or keyword in ("msgctxt", "msgid")):
+        domain = None if match else _DOMAIN.fullmatch(content)
+        ending = line[len(line.rstrip("\r\n")) :] or ending
+        if entry.forms and (content.startswith("#") or domain or keyword in ("msgctxt", "msgid")):
             yield entry
-            entry, string = _Entry(), None
+            entry, string = _Entry(domain=entry.domain), None
+        if domain and not entry.strings:
+            entry = _Entry(domain=domain[1])
+            continue
+        if not entry.fuzzy_flag and (keyword or content.startswith(("#,", "#|"))):
+            at = start + len(line[: line.index(content)].encode())
+            is_list = content.startswith("#,")
+            entry.fuzzy_flag = (
+                Patch(at + 2, at + 2, " fuzzy,") if is_list else Patch(at, at, f"#, fuzzy{ending}")
+            )
         if not content or content.startswith("#"):
             if content.startswith("#~"):  # An obsolete entry, to which the flags above belong
-                entry.is_fuzzy = entry.is_borrowed = False
+                entry.flags, entry.is_borrowed, entry.fuzzy_flag = "", False, None
             elif content.startswith("#|"):
                 entry.is_borrowed = True
-            elif content.startswith("#,"):
-                entry.is_fuzzy |= "fuzzy" in map(str.strip, content[2:].split(","))
+            elif content.startswith(_FLAGS):
+                entry.flags += f",{content[2:]}"
             continue
         if not match or keyword in entry.strings or (not keyword and string is None and start):
             raise PepeError(
@@ -158,10 +186,17 @@ def _atoms(raw: str, codec: str) -> list[Atom]:
     return atoms
 
 
-def _patch(entry: _Entry, form: str, codec: str, text: str) -> list[Patch]:
+def _fill(entry: _Entry, form: str, codec: str, src: str, text: str) -> list[Patch]:
+    flag = [entry.fuzzy_flag] if entry.fuzzy_flag and not entry.is_fuzzy else []
+    return flag + _patch(entry, form, codec, src, text)
+
+
+def _patch(entry: _Entry, form: str, codec: str, like: str, text: str) -> list[Patch]:
+    """The text must start and end with a line break where `like` does."""
     string = entry.strings[form]
     require_encodable(text, codec)
-    if any((text[end] == "\n") != (string.text[end] == "\n") for end in (0, -1) if text):
+    require_within(flagged(entry.flags), string.text, text)
+    if any((text[end] == "\n") != (like[end] == "\n") for end in (0, -1) if text and like):
         raise Unfit("it changes a line break at the start or end, which msgfmt refuses")
     if "\0" in text:
         raise Unfit("it writes a character that PO cannot hold")

@@ -1,4 +1,7 @@
-"""SRT and WebVTT. A cue is edited as running text, and then broken where it was before."""
+"""SRT and WebVTT. A cue is edited as running text, and then broken where it was before.
+
+A text that comes with line breaks of its own keeps those instead.
+"""
 
 import html
 import re
@@ -20,6 +23,11 @@ _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?:\s.*)?", re.DOTALL)
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _STYLE = re.compile(r"</?\w[^<>]*>|\{\\[^{}]*\}")
 _BARE = re.compile(r"&(?!#?\w+;)|<(?![/\w])")
+_TURN = regex.compile(
+    r"(?<=[\p{Sentence_Terminal}…♪)\]]\p{Quotation_Mark}?(?:</\w+>){0,9})"
+    r"( ?)(?=(?:<[^<>]*+>){0,9}[-–—](?![-–—\d]|$))"
+)
+"""Where a dash gives the word to another speaker."""
 _JOINS = regex.compile(rf"[{UNSPACED}\p{{Block=CJK_Symbols_And_Punctuation}}，！？：；]{{2}}")
 
 _Line = tuple[int, int, str]
@@ -48,11 +56,12 @@ def _glue(before: str, after: str) -> str:
 
 
 def _units(source: Source, codec: str, is_vtt: bool, options: FileOptions) -> Iterator[Unit]:
-    for timing, (number, _, _), lines in _cues(source, codec, is_vtt):
+    for timing, (number, _, timing_line), lines in _cues(source, codec, is_vtt):
         times = _milliseconds(timing.groups()[:4]), _milliseconds(timing.groups()[4:])
         raw = "".join(line for _, _, line in lines)
         start = lines[0][1] + len(raw[: len(raw) - len(raw.lstrip())].encode()) if lines else 0
-        cue = _Cue(start, raw.strip(), times[1] - times[0], codec, is_vtt, options)
+        newline = timing_line[len(timing_line.rstrip("\r\n")) :]
+        cue = _Cue(start, raw.strip(), times[1] - times[0], codec, is_vtt, options, newline)
         yield Unit(
             place=f"{source.name}, line {number}",
             id=f"{times[0]}-{times[1]}",
@@ -75,7 +84,13 @@ def _cues(
         if is_vtt and _NOT_A_CUE.match(texts[0]) and not any(timings):
             continue
         # People leave out the empty line before a cue, and leave one inside a cue.
-        is_continued = cue and not is_vtt and not texts[0].strip().isdecimal()
+        # In WebVTT only an empty line ends a cue, and YouTube writes lines of one space.
+        is_open = (
+            all(line.strip("\r\n") for line in block.gap)
+            if is_vtt
+            else not texts[0].strip().isdecimal()
+        )
+        is_continued = cue and is_open
         is_continued = is_continued and not re.search(r"-+ ?>", texts[0])
         if (
             not any(timings[:2])
@@ -96,15 +111,17 @@ def _cues(
             elif cue and not is_name:
                 if cue[2] and n == 0:
                     number, offset, last = cue[2][-1]
-                    cue[2][-1] = number, offset, last + block.gap
+                    cue[2][-1] = number, offset, last + "".join(block.gap)
                 cue[2].append(line)
     if cue:
         yield cue
 
 
 class _Block(list[_Line]):
-    gap = ""
-    """The empty lines above it."""
+    def __init__(self) -> None:
+        super().__init__()
+        self.gap: list[str] = []
+        """The blank lines above it."""
 
 
 def _blocks(source: Source, codec: str) -> Iterator[_Block]:
@@ -116,7 +133,7 @@ def _blocks(source: Source, codec: str) -> Iterator[_Block]:
             if block:
                 yield block
                 block = _Block()
-            block.gap += line
+            block.gap.append(line)
         offset += len(line.encode())
     if block:
         yield block
@@ -135,6 +152,7 @@ class _Cue:
     codec: str
     is_vtt: bool
     options: FileOptions
+    newline: str
 
     @property
     def lines(self) -> list[str]:
@@ -147,22 +165,37 @@ class _Cue:
 
     def patch(self, text: str) -> list[Patch]:
         old, parts = join_lines(self.lines), self._parts
-        text = join_lines(text.strip().splitlines())
+        text = "\n".join(filter(None, map(str.strip, text.splitlines())))
         if self.is_vtt:
             edits = edits_between(old, text)
             text = splice(old, (replace(edit, text=_escaped(edit.text)) for edit in edits))
         require_encodable(text, self.codec)
-        lines = self._broken(old, text)
-        if not all(lines):
-            raise Unfit("it leaves a line of the subtitle empty")
+        if not text:
+            raise Unfit("it leaves the subtitle empty")
         if text.count("-->") > old.count("-->"):
             raise Unfit('it writes "-->", which would start a cue')
+        lines = text.split("\n") if "\n" in text else self._broken(old, text)
         self._require_readable(lines)
-        parts[::2] = lines
+        if len(lines) == len(self.lines):
+            parts[::2] = lines
+        else:
+            parts = [self.newline.join(lines)]
         return [Patch(self.start, self.start + len(self.raw.encode()), "".join(parts))]
 
     def _broken(self, old: str, text: str) -> list[str]:
-        """Break `text` as near as it allows to where `old` was broken."""
+        """Give each speaker a line, unless the cue did not. A text that was cut short gets one."""
+        speakers = _TURN.split(text)[::2]
+        if (
+            len(speakers) > 1
+            and len(speakers) >= len(self.lines)
+            and not any(map(_TURN.search, self.lines))
+        ):
+            return speakers
+        if 2 * _length(text) <= _length(old) and _length(text) <= max(map(_length, self.lines)):
+            return [text]
+        return list(filter(None, self._broken_as_before(old, text)))
+
+    def _broken_as_before(self, old: str, text: str) -> list[str]:
         ends, done = [], 0
         for line, following in pairwise(self.lines):
             ends.append(done + len(line))
@@ -181,7 +214,8 @@ class _Cue:
         """What is past a limit already may still be edited, if it grows no longer."""
         before, after = list(map(_length, self.lines)), list(map(_length, lines))
         longest, fastest = self.options.max_line_length, self.options.max_cps
-        if longest and any(new > max(old, longest) for old, new in zip(before, after, strict=True)):
+        was = before if len(before) == len(after) else [max(before)] * len(after)
+        if longest and any(new > max(old, longest) for old, new in zip(was, after, strict=True)):
             raise Unfit(f"it takes a line past {longest} characters (--max-line-length)")
         if fastest and sum(after) > max(sum(before), fastest * self.milliseconds / 1000):
             raise Unfit(f"it takes the cue past {fastest} characters a second (--max-cps)")

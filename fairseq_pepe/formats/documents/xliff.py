@@ -1,14 +1,20 @@
 """XLIFF 1.2 and 2.x."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import chain
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import xml_tree
 from fairseq_pepe.formats.documents import cat_tools
-from fairseq_pepe.formats.documents.inline import Codes, without_codes
+from fairseq_pepe.formats.documents.contexts import Key, shared_sources, with_contexts
+from fairseq_pepe.formats.documents.inline import Codes, is_protected, without_codes
+from fairseq_pepe.formats.documents.xliff_filling import MT_SUBSTATE, fill_1, fill_2
+from fairseq_pepe.formats.documents.xliff_limits import Check, Limits
 from fairseq_pepe.formats.options import FileOptions
-from fairseq_pepe.formats.patches import Patch, Unfit
+from fairseq_pepe.formats.patches import Patch
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.units import Document, Unit, text_document
 from fairseq_pepe.formats.xml_tree import Node
@@ -16,6 +22,8 @@ from fairseq_pepe.text.languages import language_tag
 
 _MAX_SEGMENTS = 5000
 _CONFIRMED = ("translated", "reviewed", "signed-off", "final")
+_AWAITING = ("new", "needs-translation", "initial")
+_SERIAL = re.compile(r"[\dA-Fa-f-]*|[A-Za-z]{0,8}[\W_]?\d[\W\d_]*|[^\W_]{16,}(?::\d+|_dc\d+:\d+)")
 _MT = ("mt-suggestion", "leveraged-mt")
 _MATCHED = ("exact-match", "fuzzy-match", "id-match", "leveraged-", "tm-suggestion")
 
@@ -27,52 +35,133 @@ def is_one(source: Source, _: FileOptions) -> bool:
 def read(source: Source, _: FileOptions) -> Document:
     xml_tree.require_root(source, "xliff")
     codec = xml_tree.declared_codec(source)
-    return text_document(source, codec, _units(source, codec))
+    shared = cache(partial(_shared_sources, source))
+    return text_document(source, codec, with_contexts(_units(source, codec), shared))
 
 
-def _units(source: Source, codec: str) -> Iterator[Unit]:
-    people = cache(partial(cat_tools.phrase_users, source))
-    for node, above in xml_tree.read_elements(source, {"trans-unit", "unit"}):
-        facts = {k: v for parent in (*above, node) for k, v in parent.attributes.items()}
-        place = f"{source.name}, line {node.line}, unit {node.get('id')[:60]}".rstrip()
-        languages = (
-            language_tag(facts.get("source-language") or facts.get("srcLang", "")),
-            language_tag(facts.get("target-language") or facts.get("trgLang", "")),
+def _units(source: Source, codec: str) -> Iterator[tuple[Unit, str, Key]]:
+    people, limits = cache(partial(cat_tools.phrase_users, source)), Limits(source, codec)
+    profiles, forms = None, Counter[int]()
+    for node, above in xml_tree.read_elements(source, {"trans-unit", "unit", "profiles"}):
+        if node.name == "profiles":
+            profiles = node
+            continue
+        whole = _key_of(node)
+        key = Key.parse(whole or node.get("id"))
+        if above and above[-1].get("restype") == "x-gettext-plurals":
+            key = Key(f"\0{above[-1].start}", str(forms[above[-1].start]))
+            forms[above[-1].start] += 1
+        check = limits.checker(node, above, profiles)
+        for unit in _units_in(source.name, codec, node, above, check, people):
+            yield unit, whole, key
+
+
+def _units_in(
+    name_of_file: str,
+    codec: str,
+    node: Node,
+    above: Sequence[Node],
+    check: Check,
+    people: Callable[[], dict[str, str]],
+) -> Iterator[Unit]:
+    facts = {k: v for parent in (*above, node) for k, v in parent.attributes.items()}
+    place = f"{name_of_file}, line {node.line}, unit {node.get('id')[:60]}".rstrip()
+    languages = (
+        language_tag(facts.get("source-language") or facts.get("srcLang", "")),
+        language_tag(facts.get("target-language") or facts.get("trgLang", "")),
+    )
+    file = next((f.get("original") or f.get("id") for f in above if f.name == "file"), "")
+    is_2 = node.name == "unit"
+    segments = list((_segments_2 if is_2 else _segments_1)(node))
+    if len(segments) > _MAX_SEGMENTS:
+        raise PepeError(f"{place}: it has more than {_MAX_SEGMENTS:,} segments. Split it.")
+    meaning, tangles = _meaning(node), _tangled_spans(node) if is_2 else []
+    for name, holder, original, target in segments:
+        if original is None:
+            raise PepeError(f"{place}: it has no source. Export the file again.")
+        codes = Codes(original, codec)
+        text = codes.read(target) if target else ""
+        if not (without_codes(codes.src) or without_codes(text)):
+            continue
+        unit = Unit(
+            place=f"{place}, segment {name[:20]}" if len(segments) > 1 else place,
+            id="\0".join((node.get("id"), name, codes.src.strip())),
+            scope=f"{file}\0{languages[1]}",
+            src=codes.src,
+            text=text,
+            languages=languages,
+            context=meaning,
+            is_bilingual=True,
+            is_locked=facts.get("translate") == "no"
+            or any(start < holder.end and holder.start < end for start, end in tangles),
+            patch=partial(_patch, codes, target, text, check) if target else None,
+            block=node.start,
         )
-        file = next((f.get("original") or f.get("id") for f in above if f.name == "file"), "")
-        segments = list((_segments_2 if node.name == "unit" else _segments_1)(node))
-        if len(segments) > _MAX_SEGMENTS:
-            raise PepeError(f"{place}: it has more than {_MAX_SEGMENTS:,} segments. Split it.")
-        for name, holder, original, target in segments:
-            if original is None:
-                raise PepeError(f"{place}: it has no source. Export the file again.")
-            codes = Codes(original, codec)
-            text = codes.read(target) if target else ""
-            if not (without_codes(codes.src) or without_codes(text)):
-                continue
-            unit = Unit(
-                place=f"{place}, segment {name[:20]}" if len(segments) > 1 else place,
-                id="\0".join((node.get("id"), name, codes.src.strip())),
-                scope=f"{file}\0{languages[1]}",
-                src=codes.src,
-                text=text,
-                languages=languages,
-                is_bilingual=True,
-                block=node.start,
-                is_locked=facts.get("translate") == "no",
-            )
-            if target:
-                is_limited = facts.get("size-unit") == "char" and len(segments) == 1
-                width = facts.get("maxwidth", "")[:9] if is_limited else ""
-                unit.patch = partial(_patch, codes, target, text, width)
-            if node.name == "unit":
-                _describe_2(unit, node, holder, codes, is_alone=len(segments) == 1)
-            else:
-                _describe_1(unit, node, codes, name, is_alone=len(segments) == 1)
-                cat_tools.describe(unit, node, codes, name, people)
-            if unit.mt is not None and without_codes(unit.mt) != without_codes(text):
-                unit.is_mt = False
-            yield unit
+        if is_2:
+            state = holder.get("state")
+            _describe_2(unit, node, holder, codes, is_alone=len(segments) == 1)
+        else:
+            state = (node.find("target") or node).get("state")
+            _describe_1(unit, node, codes, name, is_alone=len(segments) == 1)
+            cat_tools.describe(unit, node, codes, name, people)
+        if unit.mt is not None and without_codes(unit.mt) != without_codes(text):
+            unit.is_mt = False
+        if not state.startswith("needs-review"):
+            unit.note_copy()
+        # Trados translates only what it has segmented.
+        is_open = name or "sdl:version" not in facts
+        if is_open and (not without_codes(text) or (unit.is_copy and state in _AWAITING)):
+            fill = partial(fill_2, holder) if is_2 else partial(fill_1, node, name, target)
+            unit.fill = partial(_fill, codes, fill, text, check)
+        yield unit
+
+
+def _key_of(node: Node) -> str:
+    """Give a program's name for the string. An id that is a number or a hash is none."""
+    name = node.get("id")
+    return node.get("resname") or node.get("name") or ("" if _SERIAL.fullmatch(name) else name)
+
+
+def _shared_sources(source: Source) -> set[str]:
+    units = xml_tree.read_elements(source, {"trans-unit", "unit"})
+    sides = (
+        (key, (node.find("segment") or node).find("source"))
+        for node, _ in units
+        if (key := _key_of(node))
+    )
+    return shared_sources((key, original.all_text) for key, original in sides if original)
+
+
+def _meaning(node: Node) -> str:
+    """Find what a programmer wrote to tell it from others: gettext's msgctxt, or Angular's."""
+    groups = (group.children for group in node.children if group.name in ("context-group", "notes"))
+    for note in chain(node.all("note"), *groups):
+        kind = note.get("context-type") or note.get("from") or note.get("category")
+        if kind == "meaning" or kind.endswith("msgctxt"):
+            return note.text.strip()
+    return ""
+
+
+def _tangled_spans(node: Node) -> list[tuple[int, int]]:
+    """Find protected spans that cross a code's or segment's end, and so cannot become one code."""
+    parents = [
+        n
+        for segment in node.children
+        if segment.name != "matches"
+        for n in (segment, *segment.descendants())
+    ]
+    starts = [(parent, sm) for parent in parents for sm in parent.all("sm") if is_protected(sm)]
+    if not starts:
+        return []
+    ends: dict[str, list[tuple[Node, Node]]] = {}
+    for parent in parents:
+        for em in parent.all("em"):
+            ends.setdefault(em.get("startRef"), []).append((parent, em))
+    return [
+        (sm.start, max((em.end for _, em in ends.get(sm.get("id"), [])), default=node.close))
+        for parent, sm in starts
+        if all(other is not parent for other, _ in ends.get(sm.get("id"), []))
+    ]
 
 
 _Segment = tuple[str, Node, Node | None, Node | None]
@@ -112,10 +201,18 @@ def _describe_1(unit: Unit, node: Node, codes: Codes, name: str, *, is_alone: bo
         offered = other.find("target")
         if offered and (is_alone or other.get("mid") == name):
             _add_match(unit, codes.read(offered), is_mt=other.get("origin") == "machine-trans")
+    # Engines leave their output as "translated". So may a person who has changed it.
+    is_raw = qualifier == "mt-suggestion" and (
+        unit.mt is None or without_codes(unit.mt) == without_codes(unit.text)
+    )
+    if target.get("state") == "translated" and node.get("approved") != "yes":
+        unit.is_confirmed = not (is_raw or (qualifier in _MT and node.get("approved") == "no"))
 
 
 def _describe_2(unit: Unit, node: Node, segment: Node, codes: Codes, *, is_alone: bool) -> None:
     unit.is_confirmed = segment.get("state") in _CONFIRMED
+    if segment.get("subState") == MT_SUBSTATE and not unit.is_confirmed:
+        unit.is_mt = True
     names = {part.get("id") for part in (segment, *segment.descendants())} - {""}
     for match in (match for group in node.all("matches") for match in group.all("match")):
         original, offered = match.find("source"), match.find("target")
@@ -135,7 +232,15 @@ def _add_match(unit: Unit, text: str, *, is_mt: bool) -> None:
         unit.is_mt = is_mt
 
 
-def _patch(codes: Codes, target: Node, old: str, width: str, text: str) -> list[Patch]:
-    if width.isdecimal() and len(without_codes(text)) > max(int(width), len(without_codes(old))):
-        raise Unfit(f"it passes the unit's limit of {width} characters")
-    return codes.patch(target, text)
+def _patch(codes: Codes, target: Node, old: str, check: Check, text: str) -> list[Patch]:
+    content = codes.spell(text, target)
+    check(old, text, target, content)
+    return [Patch(*target.inner, content)]
+
+
+def _fill(
+    codes: Codes, fill: Callable[[str], list[Patch]], old: str, check: Check, text: str
+) -> list[Patch]:
+    content = codes.spell(text)
+    check(old, text, None, content)
+    return fill(content)

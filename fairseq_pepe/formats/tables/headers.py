@@ -102,7 +102,7 @@ def name_columns(
     if vague:
         take("pe", sorted(vague + targets) if "mt" in found else vague)
     for column in ("pe", "mt"):
-        if column in required or (column == "mt" and NO_MT in options.include):
+        if column in required or (column == "mt" and (NO_MT in options.include or options.fills)):
             take(column, targets)
     for column in required:
         if column not in found:

@@ -92,7 +92,8 @@ def _rewrite(source: Source, changes: Changes, widths: Widths, output: IO[bytes]
     for row, number, new in by_position(changes, widths):
         assert row.heading
         cells[row.heading.sheet][number] = new
-        like[row.heading.sheet] = positions(tuple(row.header))["mt"]
+        known = positions(tuple(row.header))
+        like[row.heading.sheet] = known.get("mt", known["src"])
 
     def write_sheet(title: str, content: Source, file: IO[bytes]) -> None:
         part = replace(content, name=f"{source.name}, sheet {title}")

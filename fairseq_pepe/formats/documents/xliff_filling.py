@@ -1,0 +1,110 @@
+"""Giving a segment of XLIFF its first translation, marked as unconfirmed MT in its tool's way."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from fairseq_pepe.formats.documents.cat_tools import trados_segment
+from fairseq_pepe.formats.patches import Patch, Unfit
+from fairseq_pepe.formats.xml_tree import Node, opened, with_attributes
+
+MT_SUBSTATE = "pepe:mt"
+"""XLIFF 2 has no state of its own for MT."""
+
+
+def fill_2(segment: Node, content: str) -> list[Patch]:
+    marks = {"state": "initial", "subState": MT_SUBSTATE}
+    return [_retagged(segment, marks), _whole_target(segment, {}, content)]
+
+
+def fill_1(unit: Node, name: str, mark: Node | None, content: str) -> list[Patch]:
+    """`name` is the segment's in a segmented unit, and `mark` its place in the target, if any."""
+    if 'xid="lockTU' in content:
+        raise Unfit("it holds locked text, which only Trados can copy")
+    patches, state = _tool_marks(unit, name)
+    target = unit.find("target")
+    if not name:
+        return [*patches, _whole_target(unit, state, content)]
+    marks = _marks(unit.all("seg-source")[0])
+    names = [mark.get("mid") for mark in marks]
+    if name not in names:
+        raise Unfit("it lies inside another segment")
+    if not target or target.inner[0] == target.inner[1]:
+        frame, ranks = _frame(unit, tuple(state.items()))
+        return [*patches, *frame, frame[0]._replace(text=content, rank=ranks[name])]
+    if mark:
+        filled = Patch(mark.start, mark.end, _element(mark, {}, content))
+    else:
+        rank = names.index(name)
+        filled = Patch(target.inner[1], target.inner[1], _element(marks[rank], {}, content), rank)
+    if target.all_text.strip() and target.get("state-qualifier"):
+        state.pop("state-qualifier", None)  # It speaks of the other segments.
+    return [*patches, _retagged(target, state), filled]
+
+
+def _tool_marks(unit: Node, name: str) -> tuple[list[Patch], dict[str, str]]:
+    """Return the patches that tell a CAT tool of MT, or else the target's standard attributes."""
+    if segment := trados_segment(unit, name):
+        marks = {"conf": "Draft", "origin": "mt", "origin-system": "PePe", "percent": None}
+        return [_retagged(segment, marks)], {}
+    prefixes = {key.rpartition(":")[2]: key.rpartition(":")[0] for key in unit.attributes}
+    if memoq := prefixes.get("status"):
+        return [_retagged(unit, {f"{memoq}:status": "MachineTranslated"})], {}
+    if phrase := prefixes.get("confirmed"):
+        return [_retagged(unit, {f"{phrase}:trans-origin": "mt"})], {}
+    return [], {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+
+
+def _whole_target(holder: Node, state: Mapping[str, str], content: str) -> Patch:
+    if target := holder.find("target"):
+        return Patch(target.start, target.end, _element(target, state, content))
+    at, opening, closing = _new_target(holder, state)
+    return Patch(at, at, opening + content + closing)
+
+
+def _new_target(holder: Node, state: Mapping[str, str]) -> tuple[int, str, str]:
+    """Return its place and its tags. It is indented as the source is."""
+    source = holder.find("seg-source") or holder.all("source")[0]
+    before = holder.window.read(holder.inner[0], source.start)
+    name = f"{source.prefix}target"
+    space = {"xml:space": "preserve"} if source.get("xml:space") == "preserve" else {}
+    opening = with_attributes(f"<{name}>", {**space, **state})
+    return source.end, before[len(before.rstrip()) :] + opening, f"</{name}>"
+
+
+@lru_cache(maxsize=1)
+def _frame(unit: Node, state: tuple[tuple[str, str], ...]) -> tuple[list[Patch], dict[str, int]]:
+    """Make a target that is the segmented source without its text, and rank the gaps.
+
+    All the unit's segments give these same patches, and each adds its own text between them.
+    """
+    source, target = unit.all("seg-source")[0], unit.find("target")
+    if target:
+        opening = opened(with_attributes(target.tag, dict(state)))
+        at, closing = target.start, f"</{target.prefix}target>"
+    else:
+        at, opening, closing = _new_target(unit, dict(state))
+    pieces, ranks, (done, end) = [opening], {}, source.inner
+    for mark in _marks(source):
+        pieces[-1] += unit.window.read(done, mark.start) + opened(mark.tag)
+        ranks[mark.get("mid")] = 2 * len(pieces) - 1
+        pieces.append(f"</{mark.prefix}mrk>")
+        done = mark.end
+    pieces[-1] += unit.window.read(done, end) + closing
+    patches = [Patch(at, at, piece, 2 * n) for n, piece in enumerate(pieces)]
+    return patches + ([Patch(target.start, target.end, "")] if target else []), ranks
+
+
+def _marks(parent: Node) -> list[Node]:
+    def outermost(node: Node) -> Iterator[Node]:
+        for child in node.children:
+            yield from [child] if child.get("mtype") == "seg" else outermost(child)
+
+    return list(outermost(parent))
+
+
+def _element(like: Node, values: Mapping[str, str], content: str) -> str:
+    return f"{opened(with_attributes(like.tag, values))}{content}</{like.prefix}{like.name}>"
+
+
+def _retagged(node: Node, values: Mapping[str, str | None]) -> Patch:
+    return Patch(node.start, node.inner[0], with_attributes(node.tag, values))

@@ -1,0 +1,146 @@
+"""XLIFF's size limits: the attributes of 1.2, and the size restriction module of 2.x."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+
+from fairseq_pepe.formats import xml_tree
+from fairseq_pepe.formats.documents.inline import Codes, text_of
+from fairseq_pepe.formats.documents.limits import (
+    CHARACTERS,
+    GLYPHS,
+    LINES,
+    Limit,
+    Measure,
+    flagged,
+    in_bytes,
+    require_within,
+)
+from fairseq_pepe.formats.source import Source
+from fairseq_pepe.formats.xml_tree import Node
+
+_UTF_8 = in_bytes("utf-8")
+# With no size-unit the standard means pixels, but Weblate means characters. No character is
+# narrower than a pixel, so counting them is never too strict.
+_UNITS = {"": CHARACTERS, "char": CHARACTERS, "col": GLYPHS, "glyph": GLYPHS, "byte": _UTF_8}
+_PROFILES = {
+    "xliff:codepoints": CHARACTERS,
+    "xliff:utf8": _UTF_8,
+    "xliff:utf16": in_bytes("utf-16-le"),
+    "xliff:utf32": in_bytes("utf-32-le"),
+}
+_RESTRICTIONS = (
+    ("sizeRestriction", "generalProfile", "xliff:codepoints", "sizeInfo"),
+    ("storageRestriction", "storageProfile", "xliff:utf8", "equivStorage"),
+)
+"""Each with the attribute that names its profile, the default, and what gives a code its size."""
+_RANGE = re.compile(r"\s*(?:(\d{1,9})\s*,)?\s*(?:(\d{1,9})|\*)\s*")
+
+Check = Callable[[str, str, Node | None, str], None]
+"""Takes a segment's old and new text, its target and that one's new content. Raises Unfit."""
+_Texts = list[tuple[str, Node]]
+"""The texts that a limit binds, each with its element."""
+
+
+class Limits:
+    """Those of one file."""
+
+    def __init__(self, source: Source, codec: str) -> None:
+        self._source, self._codec = source, codec
+        self._groups = cache(self._read_groups)
+        self._of_group: dict[int, list[Limit]] = {}
+
+    def checker(self, unit: Node, above: Sequence[Node], profiles: Node | None) -> Check:
+        chosen = profiles.attributes if profiles else {}
+
+        @cache
+        def limits() -> list[Limit]:
+            found = list(_restrictions(unit, chosen, lambda: self._texts(unit)))
+            for group in above:
+                if group.start not in self._of_group:
+                    texts = partial(self._texts_in, group)
+                    self._of_group[group.start] = list(_restrictions(group, chosen, texts))
+                found += self._of_group[group.start]
+            return [*found, *self._of_version_1(unit, above)]
+
+        def check(old: str, new: str, target: Node | None, content: str) -> None:
+            require_within(limits(), text_of(old), text_of(new))
+            if "Restriction" in content:
+                _check_spans(chosen, target, content)
+
+        return check
+
+    def _of_version_1(self, unit: Node, above: Sequence[Node]) -> Iterator[Limit]:
+        """A group's attributes are defaults for each of its units."""
+        facts = {k: v for node in (*above, unit) for k, v in node.attributes.items()}
+        found = flagged(facts.get("weblate-flags", ""))
+        found.append(Limit(CHARACTERS, None, _number(unit.extra("maxlengthchars")) or None))
+        for name, measure in (
+            ("width", _UNITS.get(facts.get("size-unit", ""))),
+            ("height", LINES if facts.get("size-unit") in ("row", "char") else None),
+            ("bytes", _UTF_8),
+        ):
+            least, most = (_number(facts.get(end + name, "")) for end in ("min", "max"))
+            if measure:
+                is_sure = name != "width" or "size-unit" in facts
+                found.append(Limit(measure, least if is_sure else None, most))
+        for limit in found:
+            if limit.least is not None or limit.most is not None:
+                target = unit.find("target")
+                whole = text_of(Codes(target, self._codec).src) if target else ""
+                marks = (unit.find("seg-source") or unit).descendants()
+                count = sum(mark.get("mtype") == "seg" for mark in marks)
+                yield (
+                    limit._replace(total=limit.measure.size(whole), sharers=count)
+                    if count > 1
+                    else limit
+                )
+
+    def _texts(self, unit: Node) -> _Texts:
+        parts = [(part, part.find("target")) for part in unit.all("segment")]
+        parts += [(p, p.find("target") or p.find("source")) for p in unit.all("ignorable")]
+        return [(text_of(Codes(n, self._codec).src) if n else "", part) for part, n in parts]
+
+    def _texts_in(self, group: Node) -> _Texts:
+        return self._groups()[group.start]
+
+    def _read_groups(self) -> dict[int, _Texts]:
+        groups: dict[int, _Texts] = {}
+        for unit, above in xml_tree.read_elements(self._source, {"unit", "trans-unit"}):
+            for group in above:
+                if any(group.extra(name) for name, *_ in _RESTRICTIONS):
+                    groups.setdefault(group.start, []).extend(self._texts(unit))
+        return groups
+
+
+def _ranges(node: Node, profiles: Mapping[str, str]) -> Iterator[tuple[Limit, str]]:
+    for name, profile, default, code_size in _RESTRICTIONS:
+        measure: Measure | None = _PROFILES.get(profiles.get(profile) or default)
+        if measure and (found := _RANGE.fullmatch(node.extra(name))):
+            yield Limit(measure, _number(found[1] or ""), _number(found[2] or "")), code_size
+
+
+def _restrictions(
+    node: Node, profiles: Mapping[str, str], texts: Callable[[], _Texts]
+) -> Iterator[Limit]:
+    for limit, code_size in _ranges(node, profiles):
+        bound = texts()
+        sides = (part.find("target") or part.find("source") or part for _, part in bound)
+        codes = sum(_number(n.extra(code_size)) or 0 for side in sides for n in side.descendants())
+        yield limit._replace(
+            total=sum(limit.measure.size(text) for text, _ in bound) + codes,
+            sharers=max(sum(part.name == "segment" for _, part in bound), 1),
+        )
+
+
+def _check_spans(profiles: Mapping[str, str], target: Node | None, content: str) -> None:
+    """An inline element may limit the text inside it."""
+    before = {node.get("id"): node.all_text for node in target.descendants()} if target else {}
+    ((new, _),) = xml_tree.read_elements(Source("", f"<a>{content}</a>".encode()), {"a"})
+    for node in new.descendants():
+        limits = (limit for limit, _ in _ranges(node, profiles))
+        require_within(limits, before.get(node.get("id"), ""), node.all_text)
+
+
+def _number(text: str) -> int | None:
+    return int(text[:9]) if text.strip().isdecimal() and text[:9].strip() else None
