@@ -7,6 +7,7 @@ from fairseq_pepe.proposers.matches import MatchProposer
 from fairseq_pepe.proposers.network import NetworkProposer
 from fairseq_pepe.proposers.protocol import Knowledge, Proposer
 from fairseq_pepe.proposers.recall import RecallProposer
+from fairseq_pepe.proposers.repairs import RepairProposer
 from fairseq_pepe.proposers.rules import RuleProposer
 from fairseq_pepe.proposers.team import TeamProposer
 from fairseq_pepe.text.proposals import Proposal
@@ -17,6 +18,7 @@ PROPOSERS: dict[str, Callable[[Knowledge], Proposer]] = {
     "recall": RecallProposer,
     "matches": MatchProposer,
     "glossary": GlossaryProposer,
+    "repairs": RepairProposer,
     "rules": RuleProposer,
     NETWORK: NetworkProposer,
     "team": TeamProposer,

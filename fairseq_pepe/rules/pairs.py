@@ -1,6 +1,8 @@
-"""Quote marks and brackets, which are edited in pairs or not at all."""
+"""Marks that are edited together or not at all: quotes, brackets, and those of one number."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -8,11 +10,13 @@ from typing import NamedTuple
 import regex
 
 from fairseq_pepe.text.diffs import splice
+from fairseq_pepe.text.numbers import find_numbers
 from fairseq_pepe.text.proposals import Proposal
 
 _MARK = regex.compile(r"[[\p{Ps}\p{Pe}\p{Quotation_Mark}]--['‘’‚‛]]", regex.V1)
 # A single quote is an apostrophe, unless it opens a word and another closes one.
 _SINGLE_PAIR = regex.compile(r"(?<!\w)['‘’‚‛]\w.{0,300}?(?<!\s)['‘’](?!\w)")
+_ANY_MARK = regex.compile(r"[\p{Ps}\p{Pe}\p{Quotation_Mark}]")
 _MOST_HALVES = 100
 _HALF = "its partner mark would not change with it"
 
@@ -30,25 +34,52 @@ def join_pairs(mt: str, proposals: Sequence[Proposal], least_score: float) -> li
     One that finds no partner is vetoed, unless mt lacks a mark or has one too many.
     """
     marks = _marks(mt)
-    whole, halves = [], []
-    for proposal in proposals:
-        half = _as_half(mt, marks, proposal) if proposal.is_sure else None
-        if half is None:
-            whole.append(proposal)
-        else:
-            halves.append(half)
-    halves.sort(key=lambda half: half.proposal.edits[0].start)
-    lone = dict.fromkeys(half.proposal for half in halves)
-    for one, other in combinations(halves[:_MOST_HALVES], 2):
+    marking = [p for p in proposals if p.is_sure and _touches_a_mark(mt, p)]
+    marking.sort(key=lambda proposal: proposal.edits[0].start)
+    halves = [half for p in marking[:_MOST_HALVES] if (half := _as_half(mt, marks, p))]
+    lone = dict.fromkeys([*(half.proposal for half in halves), *marking[_MOST_HALVES:]])
+    whole = [proposal for proposal in proposals if proposal not in lone]
+    whole += _whole_numbers(mt, whole, least_score)
+    for one, other in combinations(halves, 2):
         first, second = one.proposal, other.proposal
         score = (first.score + second.score) / 2
         if score >= least_score and _are_partners(mt, marks, one, other):
-            lone = {proposal: None for proposal in lone if proposal not in (first, second)}
+            lone.pop(first, None)
+            lone.pop(second, None)
             reason = f"{first.reason}, with {second.reason}"
             whole.append(
                 replace(first, edits=first.edits + second.edits, score=score, reason=reason)
             )
     return whole + [proposal.vetoed(_HALF) for proposal in lone]
+
+
+def _whole_numbers(mt: str, proposals: list[Proposal], least_score: float) -> Iterator[Proposal]:
+    """Join the best edits of a number's marks. Neither half of 1,000.5 → 1.000,5 is a number."""
+    small = [
+        p
+        for p in proposals
+        if p.is_sure and p.score >= least_score and [e.end - e.start for e in p.edits] == [1]
+    ]
+    numbers = find_numbers(mt) if len(small) > 1 else []
+    found: dict[int, dict[int, Proposal]] = defaultdict(dict)
+    for proposal in sorted(small, key=lambda proposal: proposal.score):
+        at = proposal.edits[0].start
+        index = bisect_right(numbers, at, key=lambda number: number.start)
+        if index and at < numbers[index - 1].end:
+            found[index][at] = proposal
+    for by_place in found.values():
+        parts = [by_place[at] for at in sorted(by_place)]
+        if len(parts) > 1:
+            yield replace(
+                parts[0],
+                edits=tuple(part.edits[0] for part in parts),
+                score=min(part.score for part in parts),
+                reason=", with ".join(dict.fromkeys(part.reason for part in parts)),
+            )
+
+
+def _touches_a_mark(mt: str, proposal: Proposal) -> bool:
+    return any(_ANY_MARK.search(mt[e.start : e.end] + e.text) for e in proposal.edits)
 
 
 def _as_half(mt: str, marks: list[int], proposal: Proposal) -> _Half | None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from fairseq_pepe.rules import units
 from fairseq_pepe.rules.units import ANY, ENDS, MARKUP, NUMBER, STEMS, Text, View, hash_value
+from fairseq_pepe.text.capitals import capitalise, uncapitalise
 from fairseq_pepe.text.markup import stand_in
 
 Shape = tuple[View, ...]
@@ -34,8 +35,21 @@ _MOST_GROWTH = 2
 _LABELS = {
     **dict.fromkeys([*map(ord, _SLOTS), ord(ANY)], "…"),
     **dict.fromkeys(map(ord, (units.CAPITAL, units.SMALL, units.GRAPHEME, MARKUP)), "…"),
-    **dict.fromkeys(map(ord, (units.EDGE, units.CLOSING)), ""),
+    **dict.fromkeys(map(ord, (units.EDGE, units.CLOSING, *units.ROLES)), ""),
     ord(NUMBER): "#",
+}
+_NO_ROLES = dict.fromkeys(map(ord, units.ROLES))
+_WHERE = {
+    units.DECIMAL: "as a decimal mark",
+    units.THOUSANDS: "between thousands",
+    units.BETWEEN_DIGITS: "between digits",
+    units.START: "at the start",
+    units.START_OF_QUESTION: "before a question",
+    units.START_OF_EXCLAMATION: "before an exclamation",
+    units.START_AT_MARKUP: "before opening markup",
+    units.END: "at the end",
+    units.END_AFTER_WORD: "after the last word",
+    units.END_AFTER_STOP: "after the last mark",
 }
 
 
@@ -67,15 +81,16 @@ class Rule(NamedTuple):
 
     @property
     def name(self) -> str:
-        """What users call it by."""
-        spelled = "\0".join(self).encode(errors="surrogatepass")
+        """What users call it by, and blocks are stored under. A block holds in every role."""
+        spelled = "\0".join(self).translate(_NO_ROLES).encode(errors="surrogatepass")
         return hashlib.blake2b(spelled, digest_size=4).hexdigest()
 
     def __str__(self) -> str:
         old = self.old
         for number in self.numbers.split():
             old = old.replace(NUMBER, number, 1)
-        return f"{old.translate(_LABELS)} → {self.new.translate(_LABELS)}"
+        where = f" {_WHERE[old[1:]]}" if old[1:] in _WHERE else ""
+        return f"{old.translate(_LABELS)} → {self.new.translate(_LABELS)}{where}"
 
     def rewrite(self, text: Text, shape: Shape, start: int) -> str | None:
         """Return what becomes of the units from `start` on, or None if they do not match."""
@@ -86,7 +101,7 @@ class Rule(NamedTuple):
         new = self.new
         for place, view in enumerate(shape):
             new = new.replace(_SLOTS[place], _open_part(text.units[start + place][1], view))
-        return new[:1].upper() + new[1:] if shape[0] is View.LOWERED else new
+        return capitalise(new, text.has_dotless_i) if shape[0] is View.LOWERED else new
 
 
 class Window(NamedTuple):
@@ -134,7 +149,7 @@ def rules_for(mt: Text, pe: Text, window: Window) -> Iterator[tuple[int, Rule]]:
                 written[change[0]] = change[1]
         template = written[0] + "".join(u[0] + w for u, w in zip(new[1:], written[1:], strict=True))
         if shape[0] is View.LOWERED:
-            template = template[:1].lower() + template[1:]
+            template = uncapitalise(template, pe.has_dotless_i)
         if (old := _pattern(mt, shape, start)) != template:
             yield number, Rule(old, template, numbers)
 
@@ -202,8 +217,8 @@ def _pattern(text: Text, shape: Shape, start: int) -> str:
 
 def _open_part(word: str, view: View) -> str:
     if view in ENDS:
-        return unicodedata.normalize("NFC", word)[: -ENDS[view]]
+        return units.plain(word)[: -ENDS[view]]
     if view in STEMS:
-        word = unicodedata.normalize("NFC", word)
+        word = units.plain(word)
         return word[len(word) - STEMS[view] :]
     return word

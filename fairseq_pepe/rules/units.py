@@ -2,6 +2,7 @@
 
 import struct
 import unicodedata
+from array import array
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -9,8 +10,10 @@ from zlib import crc32
 
 import regex
 
-from fairseq_pepe.text.diffs import UNSPACED
-from fairseq_pepe.text.markup import markup_spans, stand_in
+from fairseq_pepe.text.capitals import has_dotless_i, uncapitalise
+from fairseq_pepe.text.diffs import CHARACTER, SOFT_MARKS, UNSPACED, WITHIN_WORD
+from fairseq_pepe.text.markup import markup_spans, opens_branch, stand_in
+from fairseq_pepe.text.numbers import find_numbers, shown_point
 
 Unit = tuple[str, str]
 """The spaces before a word, a number, a mark, an unspaced grapheme or some markup, and its text."""
@@ -19,17 +22,26 @@ Values = tuple[str, ...]
 
 # Stand-ins cannot be confused with text, since a text's own would be markup.
 EDGE, NUMBER, MARKUP, CAPITAL, SMALL, GRAPHEME, ANY, CLOSING = map(stand_in, range(16, 24))
+ROLES = tuple(map(stand_in, range(24, 34)))
+"""A role parts marks or edges that look alike, so that a rule for one is no rule for another."""
+DECIMAL, THOUSANDS, BETWEEN_DIGITS = ROLES[:3]
+START, START_OF_QUESTION, START_OF_EXCLAMATION, START_AT_MARKUP = ROLES[3:7]
+END, END_AFTER_WORD, END_AFTER_STOP = ROLES[7:]
 PADDING = 2
 """The edge units on each side of a text, so that every word has neighbours."""
 _SHORTEST_STEM = 3
 """In bytes, since one syllable says as much as several letters."""
 
+_LETTERS = rf"[\p{{L}}--[{UNSPACED}]][[\p{{L}}\p{{M}}\p{{Join_Control}}]--[{UNSPACED}]]*+"
 _UNIT = regex.compile(
-    rf"(\s*+)(\d++|[\p{{L}}--[{UNSPACED}]][[\p{{L}}\p{{M}}\p{{Join_Control}}]--[{UNSPACED}]]*+|\X)",
-    regex.V1,
+    rf"(\s*+)(\d++|{_LETTERS}(?:{WITHIN_WORD}{_LETTERS})*+|{CHARACTER})", regex.V1
 )
 _IS_UNSPACED = regex.compile(rf"(?=\p{{L}})[{UNSPACED}]").match
 _IS_TERMINAL = regex.compile(r"\p{STerm}").match
+_IS_STOP = regex.compile(r"[\p{Term}…]").match
+_FIRST_STOP = regex.compile(r"[?!¿¡]|\p{Term}(?!\S)")
+_BETWEEN_DIGITS = regex.compile(r"(?<=\d)[^\w\s](?=\d)")
+_NO_SOFT_MARKS = dict.fromkeys(map(ord, SOFT_MARKS))
 
 
 class View(IntEnum):
@@ -62,24 +74,68 @@ class Text:
         self.units = [edge] * PADDING + _split(text, spans) + [last] + [edge] * (PADDING - 1)
         markup = {text[start:end] for start, end in spans}
         self.values: list[Values] = []
+        self.has_dotless_i = has_dotless_i([text])
+        self._roles = self._edge_roles(markup) | self._roles_in_numbers()
         hashes, opens_sentence, in_quotes = [], True, False
-        for gap, word in self.units:
+        for place, (gap, word) in enumerate(self.units):
             closes = word == '"' and not (in_quotes := not in_quotes)
-            word = MARKUP if word in markup else word
-            values, packed, ends_sentence = describe(gap, word, opens_sentence, closes)
-            opens_sentence = ends_sentence or (opens_sentence and word == MARKUP)
+            role, is_markup = CLOSING if closes else self._roles.get(place, ""), word in markup
+            values, packed, ends_sentence = describe(
+                gap, MARKUP if is_markup else word, opens_sentence, role, self.has_dotless_i
+            )
+            opens_sentence = ends_sentence or (
+                is_markup and (opens_sentence or bool(opens_branch(word)))
+            )
             self.values.append(values)
             hashes.append(packed)
         self.hashes = b"".join(hashes)
         """Each unit's views, as little-endian 32-bit numbers."""
+
+    def _edge_roles(self, markup: set[str]) -> dict[int, str]:
+        """What is added at the start depends on the first stop, and at the end on the last unit."""
+        first, last = self.units[PADDING][1], self.units[-PADDING - 1][1]
+        stop = found[0] if (found := _FIRST_STOP.search(self.text)) else ""
+        start = {"?": START_OF_QUESTION, "!": START_OF_EXCLAMATION}.get(stop, START)
+        end = END_AFTER_WORD if last[:1].isalnum() else END_AFTER_STOP if _IS_STOP(last) else END
+        return {
+            PADDING - 1: START_AT_MARKUP if first in markup else start,
+            len(self.units) - PADDING: end,
+        }
+
+    def _roles_in_numbers(self) -> dict[int, str]:
+        marks = _BETWEEN_DIGITS.finditer(self.text)
+        if not (roles := {mark.start(): BETWEEN_DIGITS for mark in marks}):
+            return {}
+        numbers = find_numbers(self.text)
+        shown = shown_point(numbers)
+        for number in numbers:
+            point = shown if number.is_ambiguous else number.point
+            for at, mark in enumerate(number.spelled, number.start):
+                if at in roles and mark in (point, number.group):
+                    roles[at] = DECIMAL if mark == point else THOUSANDS
+        ends = enumerate(self._ends)
+        return {n: roles[end - 1] for n, end in ends if end - 1 in roles}
 
     @cached_property
     def _ends(self) -> list[int]:
         return list(accumulate([len(gap) + len(word) for gap, word in self.units]))
 
     def span(self, start: int, end: int) -> tuple[int, int]:
-        """Return the offsets of these units, without the spaces before the first."""
+        """Return the offsets of these units, without the spaces before the first.
+
+        An edge alone lies inside any spaces around the text.
+        """
+        if end - start == 1 and not self.units[start][1]:
+            at = len(self.units[PADDING][0]) if start < PADDING else self._ends[start - 1]
+            return at, at
         return self._ends[start] - len(self.units[start][1]), self._ends[end - 1]
+
+    def word_hashes(self) -> bytes:
+        """Hash each unit as a word, without its role."""
+        words = array("I", self.hashes)[View.WORD :: len(View)]
+        for place in self._roles:
+            words[place] = hash_value(self.values[place][View.WORD][0])
+        return words.tobytes()
 
     def is_word(self, place: int) -> bool:
         return self.values[place][View.CLASS] in (CAPITAL, SMALL)
@@ -108,10 +164,10 @@ def hash_value(value: str) -> int:
 
 @lru_cache(maxsize=1 << 16)
 def describe(
-    gap: str, word: str, opens_sentence: bool = False, closes: bool = False
+    gap: str, word: str, opens_sentence: bool = False, role: str = "", dotless: bool = False
 ) -> tuple[Values, bytes, bool]:
     """Return a unit's views, their hashes, and whether a sentence starts after it."""
-    word = unicodedata.normalize("NFC", word)
+    word = plain(word)
     kind, lowered, parts = word or EDGE, "", [""] * (len(ENDS) + len(STEMS))
     if word.isdecimal():
         kind = NUMBER
@@ -119,18 +175,23 @@ def describe(
         kind = GRAPHEME
     elif word[:1].isalpha():
         kind = CAPITAL if word[0].isupper() else SMALL
-        lowered = word[0].lower() + word[1:] if opens_sentence and kind == CAPITAL else ""
+        lowered = uncapitalise(word, dotless) if opens_sentence and kind == CAPITAL else ""
         spare = len(word) - _shortest_stem(word)
         parts = [ANY + word[-size:] if size <= spare else "" for size in ENDS.values()]
         parts += [
             word[: len(word) - size] + ANY if size <= spare else "" for size in STEMS.values()
         ]
-    elif closes:
-        kind += CLOSING
+    else:
+        kind += role
     name = word if kind in (CAPITAL, SMALL, GRAPHEME) else kind
     values = (name, gap + name, kind, gap + kind, lowered, *parts)
     packed = _VIEWS.pack(*[crc32(value.encode(errors="surrogatepass"), _SEED) for value in values])
-    return values, packed, not word or bool(_IS_TERMINAL(word))
+    return values, packed, not word or (not role and bool(_IS_TERMINAL(word)))
+
+
+def plain(word: str) -> str:
+    """Compose a word, and leave out its soft hyphens."""
+    return unicodedata.normalize("NFC", word.translate(_NO_SOFT_MARKS) or word)
 
 
 def _shortest_stem(word: str) -> int:

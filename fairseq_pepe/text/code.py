@@ -42,7 +42,7 @@ _IF_IN_SRC = [
     r"(?!\p{L}++\.\d++(?!\w))"
     rf"{_NAME}(?:(?:\.|::|->){_NAME})++",
     rf"(?<![{_LETTER}.])\*?\.{_ASCII_NAME}",
-    rf"{_START}(?={_LETTER}*?(?:_[^\W_]|[^\W_]_)|[a-z]{{2,}}+[A-Z]){_NAME}",
+    rf"{_START}(?={_LETTER}*?{_LETTER}_|[a-z]{{2,}}+[A-Z]){_NAME}",
     rf"(?<!{_IN_PATH})(?:{_FILE}(?:/{_FILE}){{2,}}+|{_FILE}(?:\\{_FILE})++"
     r"|[a-z_-]{3,}+/(?:[a-z_-]{3,}+|(?![A-Za-z])))(?<=\p{L}[\d/]*)",
     rf"(?<![{_LETTER}/-])[-/]{_ASCII_NAME}",

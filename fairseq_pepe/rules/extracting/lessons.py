@@ -57,7 +57,7 @@ def draw_lesson(triplet: Triplet) -> Lesson | None:
                 _TAKE.pack(shape, window.start, company, rule.key, rule.inverse_key, *added)
             )
             rules.append(rule)
-    written = memoryview(pe.hashes).cast("I")[View.WORD :: len(View)].tobytes()
+    written = pe.word_hashes()
     bloom = sum({1 << bit for bit in cue_bits(triplet.src)})
     return Lesson(
         int.from_bytes(source_key(triplet), signed=True),

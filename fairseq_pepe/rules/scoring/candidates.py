@@ -10,7 +10,7 @@ from fairseq_pepe.rules.counting.evidence import Evidence, gather
 from fairseq_pepe.rules.counting.experience import Experience, Sites
 from fairseq_pepe.rules.counting.tally import Ints
 from fairseq_pepe.rules.rule import SHAPES, Rule, is_literal
-from fairseq_pepe.rules.units import Text, Unit, split_units
+from fairseq_pepe.rules.units import Text, Unit, plain, split_units
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.segments import Edit
 
@@ -51,8 +51,8 @@ class Candidate:
     @cached_property
     def words(self) -> tuple[set[str], set[str]]:
         """The units that it drops, and those that it adds."""
-        old = {word for _, word in self.text.units[self.start : self.end]}
-        new = {word for _, word in self.units[self.start : self.end - len(self.text.units)]}
+        old = {plain(word) for _, word in self.text.units[self.start : self.end]}
+        new = {plain(word) for _, word in self.units[self.start : self.end - len(self.text.units)]}
         return old - new, new - old
 
     def edits(self) -> tuple[Edit, ...]:

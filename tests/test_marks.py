@@ -1,0 +1,147 @@
+"""Marks, markup and capitals, as the memory learns them. All sentences are model-written."""
+
+import pytest
+
+from fairseq_pepe.editing.pipeline import Pipeline
+from fairseq_pepe.text.repairs import find_repairs
+from fairseq_pepe.text.segments import Segment
+
+DECIMAL = ["2.5 kg | Es wiegt 2.5 kg. | Es wiegt 2,5 kg."]
+THOUSANDS = ["2,000 euros | Es kostet 2,000 Euro. | Es kostet 2.000 Euro."]
+TO_ENGLISH = ["2,5 kg | It weighs 2,5 kg, roughly. | It weighs 2.5 kg, roughly."]
+RANGE = ["5-10 days | Es dauert 5-10 Tage. | Es dauert 5–10 Tage."]
+COLON = ["He says: no. | Il dit: non. | Il dit : non."]
+QUESTIONS = [
+    "Sure? | Estás seguro? | ¿Estás seguro?",
+    *(f"Done {n}. | Todo listo {n}. | Todo listo {n}." for n in range(5)),
+]
+EXCLAMATION = ["Welcome home! | Bienvenido a casa! | ¡Bienvenido a casa!"]
+STOP = ["The disk is full. | Die Platte ist voll | Die Platte ist voll."]
+OWN_STOP = ["the disk is full | Die Platte ist voll | Die Platte ist voll."]
+CHINESE_STOP = ["The disk is full. | 磁盘已满 | 磁盘已满。"]
+DASH = ["Come here. | Ven aquí. | —Ven aquí."]
+PORT = ["The port is open. | Der Port ist offen. | Der Anschluss ist offen."]
+APP = ["Take the application. | Nimm die Anwendung mit. | Nimm die App mit."]
+LOWER = ["The port is open. | De port is open. | De poort is open."]
+SPACED = ["%1$s was moved. | % 1 $ s fue movido. | %1$s fue movido."]
+RENAMED = ["Hello {name} | Hola {nombre} | Hola {name}"]
+PILED = ["<1>Close it.</1> | Schließ es.<1></1> | <1>Schließ es.</1>"]
+TURKISH = [
+    "Send a message. | Bir mesaj gönderin. | Bir ileti gönderin.",
+    "Too much light. | Çok ışık var. | Çok aydınlık var.",
+    "Process ended. | Süreç bitti. | İşlem bitti.",
+]
+
+
+def teach(editor, rows):
+    for row in rows:
+        editor.learn(*row.split(" | "))
+
+
+@pytest.mark.parametrize(
+    ("rows", "src", "mt", "expected"),
+    [
+        (DECIMAL, "Wait 0.75 h. Go.", "Warte 0.75 h. Geh.", "Warte 0,75 h. Geh."),
+        (DECIMAL, "-3.25 or 0.125", "-3.25 oder 0.125", "-3,25 oder 0,125"),
+        (DECIMAL, "1.250 or 2.5", "1.250 oder 2.5", "1,250 oder 2,5"),
+        (DECIMAL, "1,500 in 2.5 h", "1.500 in 2.5 h", "1.500 in 2,5 h"),
+        (DECIMAL, "v2.5, 1.2.3, 10.0.0.1", "v2.5, 1.2.3, 10.0.0.1", None),
+        (DECIMAL, "On 3 May 2026", "Am 3.5.2026", None),
+        (DECIMAL, "Get Python 3.11", "Hol Python 3.11", None),
+        (DECIMAL, "1,234.56 euros", "1,234.56 Euro", None),
+        (THOUSANDS, "Yes, 3,000,000 or 2.5", "Ja, 3,000,000 oder 2,5", "Ja, 3.000.000 oder 2,5"),
+        (THOUSANDS, "3.142", "Etwa 3,142", None),
+        (DECIMAL + THOUSANDS, "1,234,567.8", "Nur 1,234,567.8", "Nur 1.234.567,8"),
+        (TO_ENGLISH, "Ja, 1.500 in 0,5 h", "Yes, 1,500 in 0,5 h", "Yes, 1,500 in 0.5 h"),
+        (RANGE, "E-mail in 2-3 days", "E-Mail in 2-3 Tagen", "E-Mail in 2–3 Tagen"),
+        (COLON, "Time: 12:30", "Une heure: 12:30", "Une heure : 12:30"),
+        (QUESTIONS, "Pay 2.5 euros?", " Pagar 2.5 euros?", " ¿Pagar 2.5 euros?"),
+        (QUESTIONS, "Leave?", "¿Salir?", None),
+        (QUESTIONS, "Hi, how are you?", "Hola, ¿cómo estás?", None),
+        (QUESTIONS, "You are ready.", "Estás listo.", None),
+        (QUESTIONS, "Go on!", "Vamos!", None),
+        (EXCLAMATION, "Go on!", "Vamos!", "¡Vamos!"),
+        (STOP, "It is open.", "Es ist offen ", "Es ist offen. "),
+        (STOP, "Save", "Sichern", None),
+        (STOP, "Is it open?", "Ist es offen", None),
+        (STOP, "It is open.", "Ist es offen?", None),
+        (STOP, "Choose.", "Wähle:", None),
+        (OWN_STOP, "it is open", "Es ist offen", "Es ist offen."),
+        (CHINESE_STOP, "It is open.", "门开着", "门开着。"),
+        (DASH, "Go home.", "Vete a casa.", "—Vete a casa."),
+        (PORT, "", "Der Po\u00adrt im Port\u00adrät", "Der Anschluss im Port\u00adrät"),
+        (PORT, "", "Das Port\u2060rät", None),
+        (LOWER, "", "Ex&port, im_port, Trans~port", None),
+        (LOWER, "_port", "Kies een _port", "Kies een _poort"),
+        (
+            APP,
+            "",
+            "{n, plural, one {Anwendung offen} other {Anwendung # offen}}",
+            "{n, plural, one {App offen} other {App # offen}}",
+        ),
+        (
+            LOWER,
+            "",
+            "{ $n ->\n [port] Port dicht\n *[other] Geen port\n}",
+            "{ $n ->\n [port] Poort dicht\n *[other] Geen poort\n}",
+        ),
+        (SPACED, "Sent %1$s to %2$d", "A% 2 $ d va % 1 $ S", "A %2$d va %1$s"),
+        (SPACED, "Hi %(name)s!", "Hola % (name) s!", "Hola %(name)s!"),
+        (SPACED, "5% of %s", "5 % son de % s", "5 % son de %s"),
+        (SPACED, "<b>Hi</b> {{x}}", "< b >Hola</ b > {{ x }}", "<b>Hola</b> {{x}}"),
+        (SPACED, "Open %s", "打开％s", "打开%s"),
+        (SPACED, "Bye {user}", "Adiós {usuario}", None),
+        (RENAMED, "Bye {user}", "Adiós {usuario}", "Adiós {user}"),
+        (RENAMED, "{a} of {b}", "{c} de {d}", None),
+        (PILED, "<b><i>Go!</i></b>", "<b><i></i></b> Geh!", "<b><i>Geh!</i></b>"),
+        (PILED, "<1>Go on</1>.", "Geh weiter. <1> </1>", "<1>Geh weiter</1>."),
+        (PILED, "{1>Go on now<1}", "Geh {1> nun weiter<1}", "{1>Geh nun weiter<1}"),
+        (PILED, "<1>Go on.</1>", "Geh weiter.", "<1>Geh weiter.</1>"),
+        (PILED + PORT, "<1>Port open</1>", "Port auf<1></1>", "<1>Anschluss auf</1>"),
+        (PILED, "Click <1>Go</1> now", "Klicke auf Los<1></1>", None),
+        (PILED, "<1/> of <2/>", "Von <2/> nur <1/>", None),
+        (STOP, "<1>Go on.</1>", "Geh weiter.<1></1>", None),
+        (TURKISH, "Message sent.", "Mesaj gönderildi.", "İleti gönderildi."),
+        (TURKISH, "Light is on.", "Işık açık.", "Aydınlık açık."),
+        (TURKISH, "This process", "Bu süreç", "Bu işlem"),
+        (["A thing. | Take the thing now. | Take the item now."], "", "Thing lost", "Item lost"),
+    ],
+)
+def test_a_lesson_applies_to_its_own_kind_alone(learner, rows, src, mt, expected):
+    teach(learner, rows)
+    assert learner.edit(src, mt).text == (expected or mt)
+
+
+@pytest.mark.parametrize(
+    ("language", "word"), [("tr-TR", "İleti"), ("az", "İleti"), ("it", "Ileti")]
+)
+def test_a_named_language_decides_the_capital_of_i(learner, tmp_path, language, word):
+    teach(learner, TURKISH[:1])
+    pipeline = Pipeline.load(tmp_path / "model")
+    assert pipeline.edit([Segment("", "", "Mesaj yok", language=language)])[0].text == f"{word} yok"
+    pipeline.close()
+
+
+def test_a_rule_for_a_role_says_so_and_keeps_the_name_that_blocks_know(learner):
+    teach(learner, DECIMAL)
+    (change,) = learner.edit("3.5", "Nur 3.5").edits
+    assert "rule 98fad5af [. → , as a decimal mark]" in change.reason
+
+
+def test_a_repair_says_why_and_stops_after_three_passes(learner):
+    teach(learner, SPACED)
+    (change,) = learner.edit("To %s", "A % s", explain=True).edits
+    assert (change.taken, change.chances, change.examples[0].pe) == (1, 1, "%1$s fue movido.")
+    teach(learner, [f"{n} %s | {n} % s | {n} % s" for n in "abc"])
+    result = learner.edit("To %s", "A % s", explain=True)
+    assert (result.text, result.declined[0].why) == (
+        "A % s",
+        "it was passed up the last three times",
+    )
+
+
+@pytest.mark.parametrize(
+    ("src", "mt"), [("<b>", "x"), ("<b></b>", "x"), ("<b>x</b>", "<b></b>"), ("<b>.</b>", ".")]
+)
+def test_tags_around_no_words_are_not_moved(src, mt):
+    assert not find_repairs(src, mt)
