@@ -1,8 +1,9 @@
-"""List, show, export or forget users, block a rule, or undo an import."""
+"""List, show, export or forget users, block a rule, share a project, or undo an import."""
 
 import argparse
+import logging
 from collections.abc import Callable
-from itertools import chain
+from operator import attrgetter
 
 from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.cli.common import counted
@@ -10,10 +11,14 @@ from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.users import did_you_mean, forget, is_in_network, known_users
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import registry, table
-from fairseq_pepe.memory import learning, matches, people, rulebook
+from fairseq_pepe.formats.rows import CONTEXT, LANGUAGE
+from fairseq_pepe.memory import learning, matches, people, projects, rulebook
 from fairseq_pepe.memory.store import Store
-from fairseq_pepe.text.segments import user_label, voice_owner
+from fairseq_pepe.text.segments import Triplet, user_label, voice_owner
 
+logger = logging.getLogger(__name__)
+
+_LABELS = {LANGUAGE: "language", CONTEXT: "context"}
 _Action = Callable[[argparse.Namespace, Store], None]
 
 
@@ -33,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     show = add("show", _show, "ID")
     show.add_argument("--project", default="", metavar="ID", help="show this project's rules")
+    show.add_argument("--language", default="", metavar="CODE", help="show this language's rules")
     show.add_argument("--rules", type=ranges.count, default=30, metavar="N", help="default: 30")
     export = add("export", _export, "ID")
     common.add_output(export)
@@ -40,8 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format", choices=list(registry.TABLES), help="default: by the ending of OUT, or else tsv"
     )
     add("forget", _forget, "ID")
-    add("block", _block, "ID", "RULE")
-    add("unblock", _unblock, "ID", "RULE")
+    for command in (add("block", _block, "ID", "RULE"), add("unblock", _unblock, "ID", "RULE")):
+        command.add_argument(
+            "--project", default="", type=str.strip, metavar="ID", help="default: in all projects"
+        )
+    members = add("members", _members, "PROJECT")
+    members.add_argument("ids", nargs="*", type=str.strip, metavar="ID", help="the users to add")
+    members.add_argument("--remove", action="store_true", help="remove these users instead")
     add("undo", _undo).add_argument("number", type=ranges.count, metavar="IMPORT")
     add("share", _share)
 
@@ -68,21 +79,25 @@ def _list(arguments: argparse.Namespace, store: Store) -> None:
     with store.reading() as db:
         counts, imports = people.count_rows(db), people.list_imports(db)
         users = dict.fromkeys(sorted(known_users(gate, db)), 0)
-        exact = matches.count_matches(db)
-    projects: dict[str, list[str]] = {}
+        exact, teams = matches.count_matches(db), projects.list_members(db)
+    worked_in: dict[str, list[str]] = {}
     for user, project, rows in counts:
         users[user] += rows
-        projects.setdefault(user, []).extend([project] if project else [])
+        worked_in.setdefault(user, []).extend([project] if project else [])
     is_on = {voice_owner(voice) for voice, least in gate.users.items() if least is not None}
     width = max(map(len, ["user", *map(user_label, users)]))
     print(f"{'user':{width}}  post-edits  network  projects")
     for user, rows in users.items():
-        network, named = "on" if user in is_on else "off", ", ".join(projects.get(user, []))
+        network, named = "on" if user in is_on else "off", ", ".join(worked_in.get(user, []))
         print(f"{user_label(user):{width}}  {rows:10,}  {network:7}  {named}".rstrip())
     if exact:
         print(f"\n{'user':{width}}  exact translations")
     for user, rows in exact.items():
         print(f"{user_label(user):{width}}  {rows:18,}")
+    if teams:
+        print()
+    for project, members in teams.items():
+        print(_name_members(project, members))
     if imports:
         print(f"\nimport  {'time':19}  {'rows':>8}  files")
     for number, time, name, rows in imports:
@@ -92,7 +107,9 @@ def _list(arguments: argparse.Namespace, store: Store) -> None:
 def _show(arguments: argparse.Namespace, store: Store) -> None:
     """List a user's rules, the best first."""
     _require_user(arguments, store)
-    records, blocked = rulebook.list_rules(store, arguments.id, arguments.project.strip())
+    records, blocked = rulebook.list_rules(
+        store, arguments.id, arguments.project.strip(), arguments.language
+    )
     with store.reading() as db:
         counts = [count for count in people.count_rows(db) if count[0] == arguments.id]
     for _, project, rows in counts:
@@ -113,9 +130,21 @@ def _export(arguments: argparse.Namespace, store: Store) -> None:
     _require_user(arguments, store)
     kind = arguments.format or table.output_kind(arguments.output)
     with store.reading() as db, common.binary_output(arguments.output) as output:
-        rows = chain(matches.export(db, arguments.id), people.export(db, arguments.id))
-        lines = ((t.user, t.project, t.src, t.mt, t.pe) for t in rows)
-        table.write_table(output, kind, ("user", "project", "src", "mt", "pe"), lines)
+        rows = [*matches.export(db, arguments.id), *people.export(db, arguments.id)]
+        columns = {name: name for name in ("user", "project", "src", "mt", "pe")}
+        labels = {c: f for c, f in _LABELS.items() if any(map(attrgetter(f), rows))}
+        # Programs read standard output by position, so it gains columns only where it must.
+        if arguments.output or arguments.format or _labels_matter(rows):
+            columns |= labels
+        elif labels:
+            logger.info("To keep the rows' %s too, give -o OUT.", " and ".join(labels.values()))
+        table.write_table(output, kind, [*columns], map(attrgetter(*columns.values()), rows))
+
+
+def _labels_matter(rows: list[Triplet]) -> bool:
+    """Say whether languages would mix without them, or one row would replace another."""
+    segments = {(row.project, row.src, row.mt) for row in rows}
+    return len({row.language for row in rows}) > 1 or len(segments) < len(rows)
 
 
 def _forget(arguments: argparse.Namespace, store: Store) -> None:
@@ -140,14 +169,41 @@ def _forget(arguments: argparse.Namespace, store: Store) -> None:
 
 def _block(arguments: argparse.Namespace, store: Store) -> None:
     """Never use a rule for this user. show and edit --explain give its name."""
-    rule = rulebook.block(store, arguments.id, arguments.rule)
-    print(f"Blocked {rule} for {user_label(arguments.id)}.")
+    rule = rulebook.block(store, arguments.id, arguments.rule, arguments.project)
+    place = f' in the project "{arguments.project}"' * bool(arguments.project)
+    print(f"Blocked {rule} for {user_label(arguments.id)}{place}.")
 
 
 def _unblock(arguments: argparse.Namespace, store: Store) -> None:
     """Allow a blocked rule again."""
-    rulebook.unblock(store, arguments.id, arguments.rule)
+    rulebook.unblock(store, arguments.id, arguments.rule, arguments.project)
     print(f"Unblocked {arguments.rule} for {user_label(arguments.id)}.")
+
+
+def _members(arguments: argparse.Namespace, store: Store) -> None:
+    """Let users share their post-edits, exact translations and terms in one project."""
+    project, users = arguments.project, arguments.ids
+    if not project:
+        raise PepeError("PROJECT is blank, and rows outside projects stay private. Name one.")
+    if arguments.remove and not users:
+        raise PepeError("--remove names nobody. Give the users after PROJECT.")
+    with store.reading() as db:
+        known = known_users(_folder(arguments).gate, db)
+    if arguments.remove:
+        projects.remove_members(store, project, users)
+    elif users:
+        projects.add_members(store, project, users)
+        for user in (user for user in users if user not in known):
+            hint = did_you_mean(user, known)
+            logger.warning('Warning: "%s" has taught nothing yet.%s', user_label(user), hint)
+    with store.reading() as db:
+        print(_name_members(project, projects.list_members(db).get(project, [])))
+
+
+def _name_members(project: str, members: list[str]) -> str:
+    if not members:
+        return f'The project "{project}" has no members, so each user\'s rows in it are private.'
+    return f'Members of "{project}": {", ".join(map(user_label, members))}.'
 
 
 def _undo(arguments: argparse.Namespace, store: Store) -> None:

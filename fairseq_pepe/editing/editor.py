@@ -8,6 +8,7 @@ from typing import Self
 
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.editing.results import Result
+from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT, Segment, Triplet, check_texts
 
 _Request = tuple[str, str, str | None] | tuple[str, str, str | None, str | None]
@@ -47,14 +48,22 @@ class PostEditor:
         *,
         user: str | None = None,
         project: str | None = None,
+        language: str | None = None,
         explain: bool = False,
     ) -> Result:
-        """Post-edit one segment. Text that is not edited comes back exactly as it was."""
-        return self._pipeline.edit_and_offer([_segment(src, mt, user, project)], explain)[0]
+        """Post-edit one segment. Text that is not edited comes back exactly as it was.
 
-    def edit_many(self, segments: Iterable[_Request], *, explain: bool = False) -> list[Result]:
+        `language` is mt's, such as de or pt-BR. What was learned in another is then not used.
+        """
+        segment = _segment(src, mt, user, project, language=language)
+        return self._pipeline.edit_and_offer([segment], explain)[0]
+
+    def edit_many(
+        self, segments: Iterable[_Request], *, language: str | None = None, explain: bool = False
+    ) -> list[Result]:
         """Post-edit each (src, mt, user) or (src, mt, user, project). Faster than one by one."""
-        return self._pipeline.edit_and_offer([_segment(*segment) for segment in segments], explain)
+        asked = [_segment(*segment, language=language) for segment in segments]
+        return self._pipeline.edit_and_offer(asked, explain)
 
     def learn(
         self,
@@ -64,22 +73,26 @@ class PostEditor:
         *,
         user: str | None = None,
         project: str | None = None,
+        language: str | None = None,
         ape: str | None = None,
     ) -> bool:
         """Store a post-edit, for the next request on. Return False if it was not new.
 
         `ape` is what the user was offered, if not by this model folder's `edit`.
         """
-        segment = _segment(src, mt, user, project)
+        segment = _segment(src, mt, user, project, language=language)
         check_texts(src=src, mt=mt, pe=pe, ape=ape or "")
-        triplet = Triplet(segment.user, src, mt, pe, project=segment.project)
+        triplet = Triplet(**vars(segment), pe=pe)
         if not triplet.teaches:
             warnings.warn("Skipped a post-edit whose mt or pe is blank.", stacklevel=2)
         return self._pipeline.learn(triplet, ape)
 
 
-def _segment(src: str, mt: str, user: str | None, project: str | None = None) -> Segment:
+def _segment(
+    src: str, mt: str, user: str | None, project: str | None = None, *, language: str | None
+) -> Segment:
     user = DEFAULT_USER if user is None else user
     project = NO_PROJECT if project is None else project
-    check_texts(user=user, project=project)
-    return Segment(user.strip(), src, mt, project=project.strip())
+    language = "" if language is None else language
+    check_texts(user=user, project=project, language=language)
+    return Segment(user.strip(), src, mt, project=project.strip(), language=language_tag(language))

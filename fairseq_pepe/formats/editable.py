@@ -119,6 +119,7 @@ class TableFile:
                 user=s.user,
                 project=s.project,
                 languages=("", s.language),
+                context=s.context,
                 row=row,
             )
 

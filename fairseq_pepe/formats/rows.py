@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import DEFAULT_USER, MAX_CHARACTERS, NO_PROJECT, Segment, Triplet
 
 SPLITS = ("train", "valid", "test")
+LANGUAGE, CONTEXT = "target_language", "string_context"
+"""Columns named so that a user's own "language" or "context" stays a note."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,8 @@ class Row:
             self.text("src"),
             self.text("mt"),
             project=project,
-            language=self.language,
-            context=self.context,
+            language=language_tag(self.text(LANGUAGE)) or self.language,
+            context=self.text(CONTEXT) or self.context,
         )
 
     def triplet(self, user: str = DEFAULT_USER, project: str = NO_PROJECT) -> Triplet:

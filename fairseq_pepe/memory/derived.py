@@ -4,6 +4,7 @@ import logging
 import sqlite3
 
 from fairseq_pepe.memory import schema, scopes
+from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.rules.extracting.lessons import draw_lesson
 
@@ -21,9 +22,8 @@ def rebuild(db: sqlite3.Connection) -> None:
     for number in numbers:
         if lesson := draw_lesson(*read_triplets(db, [number])):
             scopes.add_lesson(db, number, lesson)
-    query = "SELECT DISTINCT user, project FROM triplets WHERE is_latest ORDER BY user, project"
-    for user, project in db.execute(query).fetchall():
-        scopes.refresh(db, user, project)
+    query = "SELECT DISTINCT user, project, language FROM triplets WHERE is_latest"
+    scopes.refresh(db, [Shelf(*row) for row in db.execute(query)])
     scopes.calibrate_team(db)
 
 

@@ -3,17 +3,32 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from typing import NamedTuple
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import matches, offers, schema, scopes
+from fairseq_pepe.memory import matches, offers, projects, schema, scopes
+from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import segment_key, start_import
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.rules.extracting.lessons import Lesson, draw_lesson
 from fairseq_pepe.text.segments import Triplet
 
-_Key = tuple[str, str, bytes]
-"""A user, a project, and the key of a segment or a source."""
+_SAME = "user = ?1 AND project = ?2 AND segment = ?4 AND context = ?5"
+"""The rows of a `_Key`'s segment, in any language."""
+
+
+class _Key(NamedTuple):
+    """A post-edit replaces an earlier one with the same key, or with that key but no language."""
+
+    user: str
+    project: str
+    language: str
+    segment: bytes
+    context: str
+
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.user, self.project, self.language)
 
 
 @dataclass(frozen=True)
@@ -48,18 +63,14 @@ def learn(
     latest = _latest_wins(c for c in corrections if c.triplet.mt.strip())
     pairs: dict[_Key, dict[str, Triplet]] = {}
     for row in (c.triplet for c in corrections if not c.triplet.mt.strip()):
-        variants = pairs.setdefault((row.user, row.project, matches.source_of(row)), {})
+        variants = pairs.setdefault(_key(row), {})
         variants.pop(row.pe, None)
         variants[row.pe] = row
     with store.writing() as db:
-        new, learned = [], Learned()
-        for key, correction in sorted(latest.items(), key=lambda item: item[0][:2]):
-            earlier = _in_force(db, key)
-            if earlier is None or earlier[1] != correction.triplet.pe:
-                new.append((key[:2], key[2], correction))
-                if earlier:
-                    db.execute("UPDATE triplets SET is_latest = 0 WHERE id = ?", earlier[:1])
-                    learned.replaced += 1
+        new, learned, changed = [], Learned(), set()
+        for key, correction in latest.items():
+            if not _is_known(db, key, correction.triplet.pe):
+                new.append((key, correction))
         new_pairs = [
             pair
             for variants in pairs.values()
@@ -71,12 +82,14 @@ def learn(
             learned.number = start_import(db, name)
         for pair in new_pairs:
             matches.add_match(db, pair, learned.number)
-        lessons = iter(draw([correction.triplet for _, _, correction in new]))
-        for scope, group in groupby(new, key=lambda item: item[0]):
-            for (_, segment, correction), lesson in zip(group, lessons, strict=False):
-                _store(db, segment, correction, lesson, learned.number)
-                learned.ruleless += lesson is None
-            scopes.refresh(db, *scope)
+        lessons = draw([correction.triplet for _, correction in new])
+        for (key, correction), lesson in zip(new, lessons, strict=True):
+            replaced = _retire(db, key)
+            _store(db, key, correction, lesson, learned.number)
+            changed |= {key.shelf, *replaced}
+            learned.replaced += bool(replaced)
+            learned.ruleless += lesson is None
+        scopes.refresh(db, changed)
     return learned
 
 
@@ -90,7 +103,7 @@ def learn_trained(
     """
     query = (
         "SELECT id FROM triplets INDEXED BY triplets_by_segment"
-        " WHERE user = ? AND project = ? AND segment = ? AND pe = ?"
+        f" WHERE {_SAME} AND languages_agree(language, ?3) AND pe = ?6"
     )
     with store.reading() as db:
         new = [
@@ -115,11 +128,11 @@ def share(store: Store) -> int:
 
 
 def is_stored(db: sqlite3.Connection, triplet: Triplet) -> bool:
-    return _in_force(db, _key(triplet)) is not None
+    return bool(_in_force(db, _key(triplet)))
 
 
 def _key(triplet: Triplet) -> _Key:
-    return triplet.user, triplet.project, segment_key(triplet)
+    return _Key(*Shelf.of(triplet), segment_key(triplet), triplet.context)
 
 
 def _latest_wins(corrections: Iterable[Correction]) -> dict[_Key, Correction]:
@@ -131,27 +144,56 @@ def _latest_wins(corrections: Iterable[Correction]) -> dict[_Key, Correction]:
     return latest
 
 
-def _in_force(db: sqlite3.Connection, key: _Key) -> tuple[int, str] | None:
+def _in_force(db: sqlite3.Connection, key: _Key) -> list[tuple[str, str]]:
+    """Return the language and pe of the rows that a post-edit with this key vies with."""
     return db.execute(
-        "SELECT id, pe FROM triplets INDEXED BY triplets_by_segment"
-        " WHERE user = ? AND project = ? AND segment = ? AND is_latest",
+        "SELECT language, pe FROM triplets INDEXED BY triplets_by_segment"
+        f" WHERE {_SAME} AND is_latest AND languages_agree(language, ?3) ORDER BY id",
         key,
-    ).fetchone()
+    ).fetchall()
+
+
+def _is_known(db: sqlite3.Connection, key: _Key, pe: str) -> bool:
+    """A known post-edit is news if it names its language for the first time."""
+    return any(
+        known == pe and bool(language or not key.language)
+        for language, known in _in_force(db, key)[-1:]
+    )
+
+
+def _retire(db: sqlite3.Connection, key: _Key) -> list[Shelf]:
+    """Take out of force what a new row replaces, and return the shelves that held it."""
+    query = (
+        "UPDATE triplets INDEXED BY triplets_by_segment SET is_latest = 0"
+        f" WHERE {_SAME} AND is_latest AND language IN (?3, '') RETURNING user, project, language"
+    )
+    return [Shelf(*row) for row in db.execute(query, key).fetchall()]
+
+
+def _restore(db: sqlite3.Connection, key: _Key) -> list[Shelf]:
+    """Put in force the rows that a deleted one had replaced, and return the shelves at stake."""
+    keys = {key, key._replace(language="")}
+    db.executemany(
+        "UPDATE triplets SET is_latest = 1 WHERE language = ?3 AND id = (SELECT max(id)"
+        f" FROM triplets INDEXED BY triplets_by_segment WHERE {_SAME} AND ?3 IN (language, ''))",
+        keys,
+    )
+    return [key.shelf for key in keys]
 
 
 def _store(
     db: sqlite3.Connection,
-    key: bytes,
+    key: _Key,
     correction: Correction,
     lesson: Lesson | None,
     batch: int | None,
 ) -> None:
     row = correction.triplet
-    ape = correction.ape or offers.find_offer(db, row, key)
+    ape = correction.ape or offers.find_offer(db, row, key.segment)
     number = db.execute(
-        "INSERT INTO triplets (user, project, segment, src, mt, pe, ape, import, is_latest)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)",
-        (row.user, row.project, key, row.src, row.mt, row.pe, ape, batch),
+        "INSERT INTO triplets (user, project, language, segment, context, src, mt, pe, ape, import,"
+        " is_latest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
+        (*key, row.src, row.mt, row.pe, ape, batch),
     ).lastrowid
     offers.record_verdicts(db, number or 0, row, ape)
     matches.correct_match(db, row, number or 0)
@@ -165,23 +207,12 @@ def undo_import(store: Store, number: int) -> int:
     with store.writing() as db:
         if not db.execute("DELETE FROM imports WHERE id = ?", (number,)).rowcount:
             raise PepeError(f"There is no import {number}. List them with pepe users MODEL.")
-        segments = db.execute(
-            "SELECT user, project, segment FROM triplets WHERE import = ?", (number,)
-        ).fetchall()
-        db.execute("DELETE FROM triplets WHERE import = ?", (number,))
-        db.executemany(
-            "UPDATE triplets SET is_latest = 1 WHERE id = (SELECT max(id) FROM triplets"
-            " WHERE user = ? AND project = ? AND segment = ?)",
-            segments,
-        )
-        for user, project in {segment[:2] for segment in segments}:
-            scopes.refresh(db, user, project, refit=True)
-        db.execute(
-            "DELETE FROM scopes WHERE user IS NOT NULL AND NOT EXISTS (SELECT 1 FROM triplets"
-            " WHERE is_latest AND user = scopes.user AND project = scopes.project)"
-        )
+        query = f"DELETE FROM triplets WHERE import = ? RETURNING {', '.join(_Key._fields)}"
+        keys = [_Key(*row) for row in db.execute(query, (number,)).fetchall()]
+        scopes.refresh(db, {shelf for key in keys for shelf in _restore(db, key)}, refit=True)
+        scopes.refit_projects(db, {key.project for key in keys} & {*projects.list_members(db)})
         scopes.touch_team(db)
-        return len(segments) + sum(
+        return len(keys) + sum(
             db.execute(f"DELETE FROM {table} WHERE import = ?", (number,)).rowcount
             for table in schema.tables_with(db, "import")
         )

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from fairseq_pepe.memory.reach import Reach
 from fairseq_pepe.memory.rows import text_key
-from fairseq_pepe.text.languages import languages_agree
+from fairseq_pepe.text.languages import language_tag, languages_agree
 from fairseq_pepe.text.segments import Segment, Triplet
 
 
 def source_of(segment: Segment) -> bytes:
     """The language follows the source's key, so that one range holds all its translations."""
-    return text_key(segment.src) + segment.language.encode()
+    return text_key(segment.src) + language_tag(segment.language).encode()
 
 
 class Match(NamedTuple):
@@ -20,22 +21,25 @@ class Match(NamedTuple):
     language: str
     project: str
     batch: int | None
+    user: str
+    context: str
 
 
 def find_match(db: sqlite3.Connection, segment: Segment) -> Match | None:
-    """Find the latest in the segment's language. If it names none, there must be just one.
+    """Find the nearest and latest. If the segment names no language, they must be in just one.
 
-    Where one import gave the source several translations, the MT chooses among them.
+    Where one import gave the source several translations, its context or else the MT chooses.
     """
-    key = text_key(segment.src)
+    key, (condition, values) = text_key(segment.src), Reach.of(db, segment).where()
     rows = db.execute(
-        "SELECT source, pe, project, import FROM matches"
-        " WHERE user = ? AND source BETWEEN ? AND ? AND project IN (?, '')"
-        " ORDER BY project DESC, id DESC",
-        (segment.user, key, key + b"\xff", segment.project),
+        "SELECT pe, language, project, import, user, context FROM matches"
+        f" INDEXED BY matches_by_source WHERE source BETWEEN ? AND ? AND {condition}"
+        " ORDER BY project DESC, user = ? DESC, id DESC",
+        (key, key + b"\xff", *values, segment.user),
     )
-    every = (Match(pe, source[len(key) :].decode(), *rest) for source, pe, *rest in rows)
-    found = [match for match in every if languages_agree(match.language, segment.language)]
+    found = [Match(*row) for row in rows]
+    if segment.context:
+        found = [match for match in found if match.context in (segment.context, "")]
     if not found or segment.shares_source:
         return None
     latest = found[0]
@@ -44,8 +48,10 @@ def find_match(db: sqlite3.Connection, segment: Segment) -> Match | None:
         languages_agree(m.language, latest.language) for m in rivals
     ):
         return None
-    variants = (match for match in rivals if match.batch and match.batch == latest.batch)
-    return next((match for match in variants if match.pe.strip() == segment.mt.strip()), latest)
+    variants = [match for match in rivals if match.batch and match.batch == latest.batch]
+    variants = [match for match in variants if match.context == segment.context] or variants
+    fitting = (match for match in variants if match.pe.strip() == segment.mt.strip())
+    return next(fitting, variants[0] if variants else latest)
 
 
 def is_news(db: sqlite3.Connection, variants: Sequence[Triplet]) -> bool:
@@ -53,9 +59,9 @@ def is_news(db: sqlite3.Connection, variants: Sequence[Triplet]) -> bool:
     first = variants[0]
     found = db.execute(
         "SELECT pe FROM matches INDEXED BY matches_by_source"
-        " WHERE user = ? AND source = ? AND project = ? AND triplet IS NULL"
+        " WHERE user = ? AND source = ? AND project = ? AND context = ? AND triplet IS NULL"
         " ORDER BY id DESC LIMIT ?",
-        (first.user, source_of(first), first.project, len(variants)),
+        (first.user, source_of(first), first.project, first.context, len(variants)),
     ).fetchall()
     return found[::-1] != [(variant.pe,) for variant in variants]
 
@@ -65,8 +71,8 @@ def add_match(
 ) -> None:
     """The latest wins. Earlier ones stay, for when its import is undone."""
     db.execute(
-        "INSERT INTO matches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-        (pair.user, pair.project, source_of(pair), pair.src, pair.pe, batch, triplet),
+        "INSERT INTO matches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (pair.user, pair.project, source_of(pair), pair.src, pair.pe, batch, triplet, pair.context),
     )
 
 
@@ -82,6 +88,12 @@ def count_matches(db: sqlite3.Connection) -> dict[str, int]:
 
 
 def export(db: sqlite3.Connection, user: str) -> Iterator[Triplet]:
-    query = "SELECT project, src, pe, max(id) FROM matches WHERE user = ? GROUP BY source, project"
-    for project, src, pe, _ in db.execute(f"{query} ORDER BY 4", (user,)):
-        yield Triplet(user, src, "", pe, project=project)
+    """Yield each source's latest translation, with the others that its import gave it."""
+    query = """
+        SELECT project, language, context, src, pe FROM (
+            SELECT *, max(id) OVER same AS last, first_value(import) OVER same AS last_import
+            FROM matches WHERE user = ?
+            WINDOW same AS (PARTITION BY source, project, context ORDER BY id DESC))
+        WHERE id = last OR import = last_import ORDER BY id"""
+    for project, language, context, src, pe in db.execute(query, (user,)):
+        yield Triplet(user, src, "", pe, project=project, language=language, context=context)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import segment_key
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.rules.counting.chances import IN_A_ROW
@@ -24,13 +25,17 @@ def record_offers(store: Store, offered: Mapping[Segment, str]) -> None:
     with suppress(PepeError):
         with store.reading() as db:
             rows = [
-                (segment.user, segment.project, key, segment.mt, ape)
+                (*Shelf.of(segment), key, segment.context, segment.mt, ape)
                 for segment, ape in offered.items()
                 if ape != (find_offer(db, segment, key := segment_key(segment)) or segment.mt)
             ]
         if rows:
             with store.writing(matters=False) as db:
-                db.executemany("REPLACE INTO offers VALUES (?, ?, ?, ?, ?)", rows)
+                db.executemany(
+                    "REPLACE INTO offers (user, project, language, segment, context, mt, ape)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    rows,
+                )
                 db.execute(
                     "DELETE FROM offers WHERE rowid <= (SELECT max(rowid) FROM offers) - ?",
                     (_MOST_OFFERS,),
@@ -38,8 +43,12 @@ def record_offers(store: Store, offered: Mapping[Segment, str]) -> None:
 
 
 def find_offer(db: sqlite3.Connection, segment: Segment, key: bytes) -> str | None:
-    query = "SELECT ape FROM offers WHERE user = ? AND project = ? AND segment = ?"
-    return next((row[0] for row in db.execute(query, (segment.user, segment.project, key))), None)
+    rows = db.execute(
+        "SELECT ape FROM offers WHERE user = ?1 AND project = ?2 AND languages_agree(language, ?3)"
+        " AND segment = ?4 AND (?5 = '' OR context IN (?5, '')) ORDER BY rowid DESC",
+        (*Shelf.of(segment), key, segment.context),
+    )
+    return next((ape for (ape,) in rows), None)
 
 
 def record_verdicts(db: sqlite3.Connection, number: int, triplet: Triplet, ape: str | None) -> None:
@@ -74,8 +83,9 @@ def _keeps_undoing(db: sqlite3.Connection, segment: Segment, edit: Edit) -> bool
 def _latest(db: sqlite3.Connection, segment: Segment, name: tuple[str, str]) -> list[bool]:
     rows = db.execute(
         "SELECT was_kept FROM verdicts v JOIN triplets ON id = triplet WHERE is_latest"
-        " AND v.user = ? AND old = ? AND new = ? AND v.project IN (?, '') ORDER BY id DESC LIMIT ?",
-        (segment.user, *name, segment.project, IN_A_ROW),
+        " AND v.user = ? AND old = ? AND new = ? AND v.project IN (?, '')"
+        " AND languages_agree(language, ?) ORDER BY id DESC LIMIT ?",
+        (segment.user, *name, segment.project, segment.language, IN_A_ROW),
     )
     return [bool(row[0]) for row in rows]
 

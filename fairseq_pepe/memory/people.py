@@ -3,11 +3,12 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from fairseq_pepe.memory import rulebook, schema, scopes
+from fairseq_pepe.memory import projects, rulebook, schema, scopes
+from fairseq_pepe.memory.rows import select_triplets
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.text.segments import Triplet
 
-_TAUGHT = ("scopes", "terms", "matches")
+_TAUGHT = ("scopes", "terms", "matches", "members")
 """The tables that make a user known."""
 
 
@@ -46,9 +47,7 @@ def list_imports(db: sqlite3.Connection) -> list[tuple[int, str, str, int]]:
 
 
 def export(db: sqlite3.Connection, user: str) -> Iterator[Triplet]:
-    query = "SELECT project, src, mt, pe FROM triplets WHERE is_latest AND user = ? ORDER BY id"
-    for project, src, mt, pe in db.execute(query, (user,)):
-        yield Triplet(user, src, mt, pe, project=project)
+    return select_triplets(db, "is_latest AND user = ? ORDER BY id", (user,))
 
 
 def list_offered(
@@ -71,7 +70,8 @@ def forget(store: Store, user: str) -> int:
     with store.writing() as db:
         query = "SELECT count(*) FROM triplets WHERE is_latest AND user = ?"
         (rows,) = db.execute(query, (user,)).fetchone()
-        tables = schema.tables_with(db, "user")
+        tables, shared = schema.tables_with(db, "user"), projects.ever_shared(db, user)
+        projects.erase_offers(db, shared)
         for table in {*tables} & {*schema.tables_with(db, "import")}:
             # A file's name may tell whose it was.
             theirs = f"SELECT import FROM {table} WHERE user = ?"
@@ -82,6 +82,7 @@ def forget(store: Store, user: str) -> int:
             "DELETE FROM imports WHERE id = ?", [row[:1] for row in list_imports(db) if not row[3]]
         )
         scopes.touch_team(db)
+        scopes.refit_projects(db, shared)
         rulebook.erase_stray_labels(db)
     store.scrub()
     return rows

@@ -3,8 +3,9 @@
 import hashlib
 import sqlite3
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
+from fairseq_pepe.memory.reach import Reach
 from fairseq_pepe.text.segments import Segment, Triplet
 
 
@@ -19,8 +20,15 @@ def text_key(*texts: str) -> bytes:
 
 
 def read_triplets(db: sqlite3.Connection, numbers: Iterable[int]) -> list[Triplet]:
-    query = "SELECT user, src, mt, pe FROM triplets WHERE id = ?"
-    return [Triplet(*row) for number in numbers for row in db.execute(query, (number,))]
+    return [row for number in numbers for row in select_triplets(db, "id = ?", (number,))]
+
+
+def select_triplets(
+    db: sqlite3.Connection, condition: str, values: Sequence[object]
+) -> Iterator[Triplet]:
+    query = f"SELECT user, src, mt, pe, project, language, context FROM triplets WHERE {condition}"
+    for *texts, project, language, context in db.execute(query, values):
+        yield Triplet(*texts, project=project, language=language, context=context)
 
 
 def start_import(db: sqlite3.Connection, name: str) -> int:
@@ -29,12 +37,13 @@ def start_import(db: sqlite3.Connection, name: str) -> int:
 
 
 def find_post_edit(db: sqlite3.Connection, segment: Segment) -> tuple[int, str, str] | None:
-    """Return the number, mt and pe of the user's latest post-edit of this segment."""
+    """Return the number, mt and pe of the nearest post-edit of this segment."""
+    condition, values = Reach.of(db, segment).where()
     return db.execute(
         "SELECT id, mt, pe FROM triplets INDEXED BY triplets_by_segment"
-        " WHERE user = ? AND segment = ? AND is_latest AND project IN (?, '')"
-        " ORDER BY project DESC",
-        (segment.user, segment_key(segment), segment.project),
+        f" WHERE segment = ? AND is_latest AND {condition}"
+        " ORDER BY project DESC, user = ? DESC, context = ? DESC, id DESC",
+        (segment_key(segment), *values, segment.user, segment.context),
     ).fetchone()
 
 

@@ -1,68 +1,92 @@
-"""A user's rules by name: listing them, and blocking one."""
+"""A user's rules by name: listing them, and blocking one, everywhere or in one project."""
 
 import sqlite3
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory import scopes
+from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.rules.counting.records import RuleRecord, rule_records, with_variants
 from fairseq_pepe.rules.rule import Rule
+from fairseq_pepe.text.segments import NO_PROJECT
 
 _ERASED = "(a rule whose examples were erased)"
 
 
 @mending
-def list_rules(store: Store, user: str, project: str) -> tuple[list[RuleRecord], dict[str, str]]:
-    """Return the rules that a user has not blocked, the best first, and the labels of the rest."""
+def list_rules(
+    store: Store, user: str, project: str, language: str = ""
+) -> tuple[list[RuleRecord], dict[str, str]]:
+    """Return the rules that a user has not blocked, the best first, and the labels of the rest.
+
+    A project's list leaves out a general block of a rule that only another project has.
+    """
+    cache = scopes.Scopes()
     with store.reading() as db:
-        experience, labels = scopes.load_experience(db, user, project), blocked(db, user)
-    records = rule_records(experience) if experience else []
-    allowed = [record for record in records if record.rule.name not in labels]
-    return allowed, {name: label for name, label in labels.items() if label}
+        own, labels = cache.own(db, Shelf(user, project, language)), blocked(db, user, project)
+        query = "SELECT rule FROM blocks WHERE user = ? AND project = ?"
+        made_here = {name for (name,) in db.execute(query, (user, project))}
+        shown = {
+            name: label
+            for name, label in labels.items()
+            if label and (name in made_here or _find(db, user, project, name, cache))
+        }
+    records = rule_records(own.experience) if own else []
+    return [record for record in records if record.rule.name not in labels], shown
 
 
-def blocked(db: sqlite3.Connection, user: str) -> dict[str, str]:
-    """Map the names of a user's blocked rules to their labels. A variant has none."""
-    query = "SELECT rule, iif(rule = named, label, '') FROM blocks WHERE user = ?"
-    return dict(db.execute(query, (user,)))
+def blocked(db: sqlite3.Connection, user: str, project: str) -> dict[str, str]:
+    """Map the names of the rules that are blocked here to their labels. A variant has none."""
+    query = (
+        "SELECT rule, max(iif(rule = named, label, '')) FROM blocks"
+        " WHERE user = ? AND project IN (?, '') GROUP BY rule"
+    )
+    return dict(db.execute(query, (user, project)))
 
 
 @mending
-def block(store: Store, user: str, name: str) -> Rule:
-    """Block one of the user's rules or the team's, with its variants."""
+def block(store: Store, user: str, name: str, project: str = NO_PROJECT) -> Rule:
+    """Block a rule in reach, with its variants. With no project, it is blocked in all."""
     with store.writing() as db:
-        if rules := _find(db, user, name):
+        if rules := _find(db, user, project, name, scopes.Scopes()):
             db.executemany(
-                "REPLACE INTO blocks (user, rule, named, label) VALUES (?, ?, ?, ?)",
-                [(user, rule.name, name, str(rule) * (rule.name == name)) for rule in rules],
+                "REPLACE INTO blocks (user, project, rule, named, label) VALUES (?, ?, ?, ?, ?)",
+                [(user, project, r.name, name, str(r) * (r.name == name)) for r in rules],
             )
             return rules[0]
-    raise PepeError(f'There is no rule "{name}". Take its name from show or from edit --explain.')
+    place = f' in the project "{project}"' * bool(project)
+    raise PepeError(
+        f'There is no rule "{name}"{place}. Take its name from show or from edit --explain.'
+    )
 
 
-def unblock(store: Store, user: str, name: str) -> None:
+def unblock(store: Store, user: str, name: str, project: str = NO_PROJECT) -> None:
+    """Lift the blocks that hold in a project, a general one too. With no project, lift all."""
+    query = "DELETE FROM blocks WHERE user = ?1 AND named = ?2 AND (?3 = '' OR project IN (?3, ''))"
     with store.writing() as db:
-        if not db.execute("DELETE FROM blocks WHERE user = ? AND named = ?", (user, name)).rowcount:
+        if not db.execute(query, (user, name, project)).rowcount:
             raise PepeError(f'The rule "{name}" is not blocked. Those that are, show lists last.')
 
 
 def erase_stray_labels(db: sqlite3.Connection) -> None:
     """A label quotes a rule, so it goes once its user can see that rule no more."""
     db.execute("UPDATE blocks SET label = '' WHERE rule != named")
-    query = "SELECT user, named FROM blocks WHERE rule = named AND label != ?"
+    query = "SELECT rowid, user, project, named FROM blocks WHERE rule = named AND label != ?"
     cache = scopes.Scopes()
-    for user, name in db.execute(query, (_ERASED,)).fetchall():
-        if not _find(db, user, name, cache):
-            query = "UPDATE blocks SET label = ? WHERE user = ? AND rule = ?"
-            db.execute(query, (_ERASED, user, name))
+    for number, user, project, name in db.execute(query, (_ERASED,)).fetchall():
+        if not _find(db, user, project, name, cache):
+            db.execute("UPDATE blocks SET label = ? WHERE rowid = ?", (_ERASED, number))
 
 
 def _find(
-    db: sqlite3.Connection, user: str, name: str, cache: scopes.Scopes | None = None
+    db: sqlite3.Connection, user: str, project: str, name: str, cache: scopes.Scopes
 ) -> list[Rule]:
-    cache = cache or scopes.Scopes()
-    projects = db.execute("SELECT project FROM scopes WHERE user = ?", (user,)).fetchall()
-    for scope in (*(cache.get(db, user, project) for (project,) in projects), cache.team(db)):
+    """Look in this project or, with none, in all the user's. Then look among the team's rules."""
+    query = " UNION ".join(
+        f"SELECT project FROM {t} WHERE user = ?1" for t in ("scopes", "members")
+    )
+    projects = [project] if project else [p for (p,) in db.execute(query, (user,))]
+    for scope in (*(cache.own(db, Shelf(user, p, "")) for p in projects), cache.team(db, "")):
         if scope and (rules := with_variants(scope.experience, name)):
             return rules
     return []

@@ -10,6 +10,7 @@ from contextlib import closing
 
 FORMAT = 3
 _TRIPLET = "INTEGER REFERENCES triplets ON DELETE CASCADE"
+_BLANK = "TEXT NOT NULL DEFAULT ''"
 _ONE_TRIPLET = "INTEGER PRIMARY KEY REFERENCES triplets ON DELETE CASCADE"
 
 _KEPT = f"""
@@ -17,27 +18,36 @@ CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, time TEXT
 
 CREATE TABLE triplets (
     id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, project TEXT, segment BLOB,
-    src TEXT, mt TEXT, pe TEXT, ape TEXT, import INTEGER, is_latest INTEGER);
+    src TEXT, mt TEXT, pe TEXT, ape TEXT, import INTEGER, is_latest INTEGER,
+    language {_BLANK}, context {_BLANK});
 CREATE INDEX triplets_by_segment ON triplets (user, segment);
 CREATE INDEX triplets_by_import ON triplets (import);
-CREATE INDEX triplets_in_force ON triplets (user, project, id, is_latest) WHERE is_latest;
+CREATE INDEX triplets_in_force ON triplets (user, project, language, id, is_latest)
+    WHERE is_latest;
 
 CREATE TABLE matches (
-    id INTEGER PRIMARY KEY, user TEXT, project TEXT, source BLOB, src TEXT, pe TEXT,
-    import INTEGER, triplet {_TRIPLET});
+    id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, project TEXT, source BLOB, src TEXT, pe TEXT,
+    import INTEGER, triplet {_TRIPLET}, context {_BLANK},
+    language TEXT AS (CAST(substr(source, 13) AS TEXT)));
 CREATE INDEX matches_by_triplet ON matches (triplet) WHERE triplet IS NOT NULL;
 CREATE INDEX matches_by_source ON matches (user, source);
 CREATE INDEX matches_by_import ON matches (import);
 
 CREATE TABLE terms (
     id INTEGER PRIMARY KEY, user TEXT, project TEXT, first_word INTEGER,
-    src TEXT, pe TEXT, mt TEXT, import INTEGER);
+    src TEXT, pe TEXT, mt TEXT, import INTEGER, language {_BLANK});
 CREATE INDEX terms_by_word ON terms (first_word);
 
-CREATE TABLE blocks (user TEXT, rule TEXT, named TEXT, label TEXT, PRIMARY KEY (user, rule));
+CREATE TABLE members (project TEXT, user TEXT, PRIMARY KEY (project, user));
+CREATE TABLE ever_members (project TEXT, user TEXT, PRIMARY KEY (project, user));
+
+CREATE TABLE blocks (
+    user TEXT, rule TEXT, named TEXT, label TEXT, project {_BLANK},
+    PRIMARY KEY (user, project, rule));
 
 CREATE TABLE offers (
-    user TEXT, project TEXT, segment BLOB, mt TEXT, ape TEXT, UNIQUE (user, project, segment));
+    user TEXT, project TEXT, segment BLOB, mt TEXT, ape TEXT, language {_BLANK}, context {_BLANK},
+    UNIQUE (user, project, segment, language, context));
 
 CREATE TABLE verdicts (
     triplet {_TRIPLET}, user TEXT, project TEXT, old TEXT, new TEXT, was_kept INTEGER);
@@ -67,10 +77,10 @@ CREATE TABLE lessons (triplet {_ONE_TRIPLET}, checksum INTEGER,
 CREATE TABLE trials (triplet {_ONE_TRIPLET}, trials BLOB);
 
 CREATE TABLE scopes (
-    user TEXT, project TEXT, revision INTEGER, tried INTEGER, calibration BLOB,
-    UNIQUE (user, project));
+    user TEXT, project TEXT, language TEXT, revision INTEGER, tried INTEGER, calibration BLOB,
+    UNIQUE (user, project, language));
 """
-"""What `derived.rebuild` works out from the rest. The team's scope has no user."""
+"""What `derived.rebuild` works out. `scopes` has a row a shelf, the team's with no user."""
 
 
 def tables_with(db: sqlite3.Connection, column: str) -> list[str]:

@@ -1,11 +1,13 @@
-"""The lessons that apply to a user in a project, or to the team, and their calibration."""
+"""The lessons in a request's reach, or the team's, and their calibration."""
 
 import json
 import secrets
 import sqlite3
 from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from fairseq_pepe.memory.reach import Reach, Shelf
 from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.memory.seals import DamagedError, checksum, seal, unseal
 from fairseq_pepe.rules.counting import team
@@ -22,6 +24,7 @@ MOST_ROWS = 20_000
 _MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 40, 0.2
 _MOST_WAITING, _WAITING_SHARE = 25, 0.1
 _CACHED_ROWS = 80_000
+_ON_SHELF = "user = ?1 AND project = ?2 AND language = ?3"
 _COLUMNS = ", ".join(["checksum", *Lesson._fields])
 
 
@@ -34,36 +37,42 @@ class Scopes:
     """Keeps the latest scopes in RAM, for as long as the store shows them unchanged."""
 
     def __init__(self) -> None:
-        self._cache: OrderedDict[tuple[str | None, str], tuple[int, Scope]] = OrderedDict()
+        self._cache: OrderedDict[tuple[Shelf, ...], tuple[list[int], Scope]] = OrderedDict()
         self._rows = 0
 
-    def own(self, db: sqlite3.Connection, segment: Segment) -> Scope | None:
-        return self.get(db, segment.user, segment.project)
+    def own(self, db: sqlite3.Connection, asker: Segment | Shelf) -> Scope | None:
+        """Return what a user has taught, with what their colleagues have in this project."""
+        return self._get(db, *Reach.of(db, asker).where(), load_experience)
 
-    def team(self, db: sqlite3.Connection) -> Scope | None:
-        return self.get(db, None, NO_PROJECT)
+    def team(self, db: sqlite3.Connection, language: str) -> Scope | None:
+        condition = "user IS NULL AND languages_agree(language, ?)"
+        return self._get(db, condition, (language,), lambda db, *_: _team(db, language))
 
-    def get(self, db: sqlite3.Connection, user: str | None, project: str) -> Scope | None:
-        """Return a user's scope or, for no user, the team's."""
+    def _get(
+        self,
+        db: sqlite3.Connection,
+        condition: str,
+        values: Sequence[str],
+        load: Callable[[sqlite3.Connection, Sequence[Shelf], Experience | None], Experience | None],
+    ) -> Scope | None:
+        """The project's latest calibration serves or, without one, the latest general one."""
         found = db.execute(
-            "SELECT project, revision, calibration FROM scopes"
-            " WHERE user IS ? AND project IN (?, '') ORDER BY project DESC",
-            (user, project),
-        ).fetchone()
-        if found is None:
+            "SELECT user, project, language, revision, calibration FROM scopes"
+            f" WHERE {condition} ORDER BY project, tried, user, language",
+            values,
+        ).fetchall()
+        if not found:
             return None
-        project, revision, calibration = found
-        cached_revision, scope = self._cache.pop((user, project), (None, None))
+        shelves, revisions = tuple(sorted(Shelf(*row[:3]) for row in found)), [r[3] for r in found]
+        cached_revisions, scope = self._cache.pop(shelves, (None, None))
         self._rows -= len(scope.experience) if scope else 0
-        if scope is None or cached_revision != revision:
-            known = scope.experience if scope else None
-            experience = _team(db) if user is None else load_experience(db, user, project, known)
-            if experience is None:
+        if scope is None or cached_revisions != revisions:
+            if (experience := load(db, shelves, scope.experience if scope else None)) is None:
                 return None
-            scope = Scope(experience, Calibration.from_bytes(unseal(calibration)))
+            scope = Scope(experience, Calibration.from_bytes(unseal(found[-1][4])))
         while self._cache and self._rows > _CACHED_ROWS:
             self._rows -= len(self._cache.popitem(last=False)[1][1].experience)
-        self._cache[user, project] = revision, scope
+        self._cache[shelves] = revisions, scope
         self._rows += len(scope.experience)
         return scope
 
@@ -80,10 +89,10 @@ def _lesson(expected: int, *fields: Any) -> Lesson:
 
 
 def load_experience(
-    db: sqlite3.Connection, user: str, project: str, known: Experience | None = None
+    db: sqlite3.Connection, shelves: Sequence[Shelf], known: Experience | None = None
 ) -> Experience | None:
-    """Read the lessons in scope, except those that `known` holds."""
-    numbers = _in_scope(db, user, project, MOST_ROWS)
+    """Read the lessons on these shelves, except those that `known` holds."""
+    numbers = _latest_rows(db, shelves, MOST_ROWS)
     lessons = dict(zip(known.ids, known.lessons, strict=True)) if known else {}
     rows = _select(db, _COLUMNS, "lessons", [n for n in numbers if n not in lessons]).fetchall()
     lessons |= {row[0]: _lesson(*row[1:]) for row in rows}
@@ -91,40 +100,53 @@ def load_experience(
     return Experience(numbers, [lessons[number] for number in numbers]) if numbers else None
 
 
-def refresh(db: sqlite3.Connection, user: str, project: str, *, refit: bool = False) -> None:
-    """Note that a user's rows have changed and, once enough are new, try the rules on those."""
-    db.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?, 0, 0, NULL)", (user, project))
-    own = "user = ?1 AND project = ?2"
-    # A number that is never used twice, even by a user who was forgotten and came back.
-    db.execute(
-        "UPDATE scopes SET revision = ?3 WHERE user = ?1 AND ?2 IN (project, '')",
-        (user, project, secrets.randbits(63)),
-    )
-    (tried,) = db.execute(f"SELECT tried FROM scopes WHERE {own}", (user, project)).fetchone()
+def refresh(db: sqlite3.Connection, changed: Iterable[Shelf], *, refit: bool = False) -> None:
+    """Note that shelves have changed and, once enough rows are new, try the rules on those."""
+    filled = []
+    for shelf in sorted(set(changed)):
+        if _latest_rows(db, [shelf], 1):
+            filled.append(shelf)
+            # A number that is never used twice, even by a user who was forgotten and came back.
+            db.execute(
+                "INSERT INTO scopes VALUES (?1, ?2, ?3, ?4, 0, NULL)"
+                " ON CONFLICT (user, project, language) DO UPDATE SET revision = ?4",
+                (*shelf, secrets.randbits(63)),
+            )
+        else:
+            db.execute(f"DELETE FROM scopes WHERE {_ON_SHELF}", shelf)
+    for shelf in filled:
+        _calibrate(db, shelf, refit)
+
+
+def refit_projects(db: sqlite3.Connection, projects: Iterable[str]) -> None:
+    """Calibrate anew, since other rows are now in reach there."""
+    query = "SELECT user, project, language FROM scopes WHERE project = ? AND user IS NOT NULL"
+    refresh(db, [Shelf(*row) for p in projects for row in db.execute(query, (p,))], refit=True)
+
+
+def _calibrate(db: sqlite3.Connection, shelf: Shelf, refit: bool) -> None:
+    (tried,) = db.execute(f"SELECT tried FROM scopes WHERE {_ON_SHELF}", shelf).fetchone()
     rows, waiting, last = db.execute(
-        f"SELECT count(*), total(id > ?3), max(id) FROM triplets WHERE is_latest AND {own}",
-        (user, project, tried),
+        f"SELECT count(*), total(id > ?4), max(id) FROM triplets WHERE is_latest AND {_ON_SHELF}",
+        (*shelf, tried),
     ).fetchone()
     if tried and not refit and waiting < min(_WAITING_SHARE * rows, _MOST_WAITING):
         return
-    if experience := load_experience(db, user, project):
-        waits = set(_in_scope(db, user, project, min(int(waiting), _affordable(rows))))
+    shelves = Reach.of(db, shelf).shelves(db)
+    if waiting and (experience := load_experience(db, shelves)):
+        waits = set(_latest_rows(db, [shelf], min(int(waiting), _affordable(rows))))
         new = [row for row, number in enumerate(experience.ids) if number in waits]
         packed = _try(db, experience, new, experience.sources)
         numbers = [experience.ids[row] for row in new]
         db.executemany(
             "REPLACE INTO trials VALUES (?, ?)", zip(numbers, map(seal, packed), strict=True)
         )
-    numbers = _in_scope(db, user, project, _MOST_TRIED)
+    numbers = _latest_rows(db, shelves, _MOST_TRIED)
     trials = dict(_select(db, "trials", "trials", numbers))
+    calibration = calibrate([unseal(trials[n]) for n in numbers if n in trials])
     db.execute(
-        f"UPDATE scopes SET tried = ?3, calibration = ?4 WHERE {own}",
-        (
-            user,
-            project,
-            last or 0,
-            seal(calibrate([unseal(trials[n]) for n in numbers if n in trials]).to_bytes()),
-        ),
+        f"UPDATE scopes SET tried = ?4, calibration = ?5 WHERE {_ON_SHELF}",
+        (*shelf, last, seal(calibration.to_bytes())),
     )
 
 
@@ -151,7 +173,8 @@ def calibrate_team(db: sqlite3.Connection) -> int:
     rows = list(range(len(experience)))[-_MOST_TRIED // 2 :]
     calibration = calibrate(_try(db, experience, rows, experience.first_rows)).without_habits()
     db.execute(
-        "INSERT INTO scopes VALUES (NULL, ?, ?, 0, ?)",
+        "INSERT INTO scopes SELECT DISTINCT NULL, ?, language, ?, 0, ?"
+        " FROM team JOIN triplets ON id = triplet",
         (NO_PROJECT, secrets.randbits(63), seal(calibration.to_bytes())),
     )
     return users
@@ -161,14 +184,16 @@ def touch_team(db: sqlite3.Connection) -> None:
     db.execute("UPDATE scopes SET revision = ? WHERE user IS NULL", (secrets.randbits(63),))
 
 
-def _in_scope(db: sqlite3.Connection, user: str, project: str, most: int) -> list[int]:
+def _latest_rows(db: sqlite3.Connection, shelves: Sequence[Shelf], most: int) -> list[int]:
     """List the general rows and then the project's, which thus has the last word."""
-    query = (
-        "SELECT id FROM triplets WHERE is_latest AND user = ? AND project = ?"
-        " ORDER BY id DESC LIMIT ?"
-    )
-    names = dict.fromkeys([project, NO_PROJECT])
-    return [n for name in names for (n,) in db.execute(query, (user, name, most))][:most][::-1]
+    query = f"SELECT id FROM triplets WHERE is_latest AND {_ON_SHELF} ORDER BY id DESC LIMIT ?4"
+    general: list[int] = []
+    special: list[int] = []
+    for shelf in shelves:
+        (special if shelf.project else general).extend(
+            number for (number,) in db.execute(query, (*shelf, most))
+        )
+    return [*sorted(general), *sorted(special)][-most:]
 
 
 def _select(db: sqlite3.Connection, columns: str, table: str, numbers: list[int]) -> sqlite3.Cursor:
@@ -188,10 +213,12 @@ def _try(
     return run_trials(experience, triplets, until[rows]) if rows else []
 
 
-def _team(db: sqlite3.Connection) -> team.TeamExperience | None:
+def _team(db: sqlite3.Connection, language: str = "") -> team.TeamExperience | None:
     rows = db.execute(
         f"SELECT id, user, {_COLUMNS} FROM team JOIN triplets ON id = team.triplet"
-        " JOIN lessons ON id = lessons.triplet ORDER BY source, id"
+        " JOIN lessons ON id = lessons.triplet WHERE languages_agree(language, ?)"
+        " ORDER BY source, id",
+        (language,),
     ).fetchall()
     if not rows:
         return None

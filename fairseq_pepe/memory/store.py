@@ -15,6 +15,7 @@ from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory import derived, schema
 from fairseq_pepe.memory.seals import DamagedError
+from fairseq_pepe.text.languages import languages_agree
 
 logger = logging.getLogger(__name__)
 
@@ -209,6 +210,7 @@ def _connection(address: str) -> sqlite3.Connection:
     # On macOS, a plain fsync leaves the data in the drive's cache.
     for setting in ("trusted_schema=0", "foreign_keys=1", "secure_delete=1", "fullfsync=1"):
         db.execute(f"PRAGMA {setting}")
+    db.create_function("languages_agree", 2, languages_agree, deterministic=True)
     return db
 
 

@@ -22,7 +22,7 @@ class RuleProposer(MemoryProposer):
     def look_up(self, db: sqlite3.Connection, segments: Sequence[Segment]) -> list[list[Proposal]]:
         if (own := self.knowledge.scopes.own(db, segments[0])) is None:
             return [[] for _ in segments]
-        blocked = rulebook.blocked(db, segments[0].user)
+        blocked = rulebook.blocked(db, segments[0].user, segments[0].project)
         found = propose(*own, segments, origin=OWN, blocked=blocked, explain=self.knowledge.explain)
         return [
             [_dated(db, _ending_as_before(db, segment, _dotted(db, segment, p))) for p in proposals]

@@ -14,10 +14,10 @@ from fairseq_pepe.text.segments import Segment
 
 class TeamProposer(MemoryProposer):
     def look_up(self, db: sqlite3.Connection, segments: Sequence[Segment]) -> list[list[Proposal]]:
-        if (shared := self.knowledge.scopes.team(db)) is None:
+        if (shared := self.knowledge.scopes.team(db, segments[0].language)) is None:
             return [[] for _ in segments]
         own = self.knowledge.scopes.own(db, segments[0])
-        blocked = rulebook.blocked(db, segments[0].user)
+        blocked = rulebook.blocked(db, segments[0].user, segments[0].project)
         found = propose(*shared, segments, origin=TEAM, blocked=blocked, explain=False)
         return [
             [

@@ -41,6 +41,7 @@ class SegmentIn(BaseModel):
     user: Name | None = None
     project: Name | None = None
     language: Name = Field("", description="mt's, as its file spells it. It chooses no model.")
+    context: Text = Field("", description="What tells it from others with this src, as a msgctxt.")
     shares_source: bool = Field(
         False, description="It is one of several forms of src's translation, so no match fits it."
     )
@@ -71,6 +72,8 @@ class PostEdit(BaseModel):
     src: str
     mt: str
     pe: str
+    language: str
+    context: str
 
 
 class Forgotten(BaseModel):

@@ -66,7 +66,15 @@ _File = Annotated[_Sent, Depends(_receive)]
 def read(sent: _File) -> dict[str, Any]:
     upload = sent.open()
     segments = [
-        (unit.src, unit.text, {"language": unit.languages[1], "shares_source": unit.shares_source})
+        (
+            unit.src,
+            unit.text,
+            {
+                "language": unit.languages[1],
+                "context": unit.context,
+                "shares_source": unit.shares_source,
+            },
+        )
         for unit in upload.units
     ]
     return {"segments": segments, "skipped": upload.skipped}

@@ -80,6 +80,7 @@ def _segments(items: Sequence[SegmentIn], context: Context) -> list[Segment]:
             "",
             project=project,
             language=language_tag(item.language) or context.language,
+            context=item.context,
             shares_source=item.shares_source,
         )
         for item, user, project in zip(items, users, projects, strict=True)

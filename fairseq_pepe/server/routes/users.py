@@ -36,7 +36,9 @@ async def rules(context: Asked, limit: Annotated[int, Query(ge=0, le=10_000)] = 
     """List the user's best rules, and then all that they have blocked, which have no counts."""
 
     def read(store: Store) -> list[Rule]:
-        records, blocked = rulebook.list_rules(store, context.user, context.project)
+        records, blocked = rulebook.list_rules(
+            store, context.user, context.project, context.language
+        )
         return [
             Rule(name=rule.name, rewrite=str(rule), taken=took, chances=met, retired=is_retired)
             for rule, took, met, is_retired in records[:limit]
@@ -47,18 +49,26 @@ async def rules(context: Asked, limit: Annotated[int, Query(ge=0, le=10_000)] = 
 
 @router.put("/rules/{name}")
 async def block_rule(name: Name, body: Block, context: Asked) -> Block:
-    """Block one of the user's rules or the team's for this user, or allow it again."""
+    """Block one of the user's rules or the team's for this user, or allow it again.
+
+    With a project, the block is for that one alone.
+    """
 
     def change(store: Store) -> None:
         with store.reading() as db:
-            is_blocked = bool(rulebook.blocked(db, context.user).get(name))
+            is_blocked = bool(rulebook.blocked(db, context.user, context.project).get(name))
         try:
-            if body.blocked != is_blocked:
-                (rulebook.block if body.blocked else rulebook.unblock)(store, context.user, name)
+            if not body.blocked:
+                rulebook.unblock(store, context.user, name, context.project)
+            elif not is_blocked:
+                rulebook.block(store, context.user, name, context.project)
         except PepeError as error:
             if error.__cause__:  # The store failed.
                 raise
-            raise Refusal(404, "There is no such rule. Take its name from /v1/rules.") from error
+            if body.blocked:
+                raise Refusal(
+                    404, "There is no such rule. Take its name from /v1/rules."
+                ) from error
 
     await context.model.worker.call(change, writes=True)
     return body

@@ -1,0 +1,57 @@
+"""A project's members, whose rows in it reach each other as `reach` describes."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.memory import rulebook, scopes
+from fairseq_pepe.memory.reach import members_of
+from fairseq_pepe.memory.store import Store, mending
+from fairseq_pepe.text.segments import user_label
+
+
+def list_members(db: sqlite3.Connection) -> dict[str, list[str]]:
+    projects = db.execute("SELECT DISTINCT project FROM members ORDER BY 1").fetchall()
+    return {project: members_of(db, project) for (project,) in projects}
+
+
+@mending
+def add_members(store: Store, project: str, users: Sequence[str]) -> None:
+    rows = [(project, user) for user in users]
+    with store.writing() as db:
+        db.executemany("INSERT OR IGNORE INTO members VALUES (?, ?)", rows)
+        db.executemany("INSERT OR IGNORE INTO ever_members VALUES (?, ?)", rows)
+        scopes.refit_projects(db, [project])
+
+
+@mending
+def remove_members(store: Store, project: str, users: Sequence[str]) -> None:
+    """Their rows stay their own, and reach the others no more."""
+    with store.writing() as db:
+        for user in dict.fromkeys(users):
+            query = "DELETE FROM members WHERE project = ? AND user = ?"
+            if not db.execute(query, (project, user)).rowcount:
+                raise PepeError(
+                    f'"{user_label(user)}" is no member of "{project}". '
+                    "List the members with pepe users MODEL."
+                )
+        scopes.refit_projects(db, [project])
+        rulebook.erase_stray_labels(db)
+
+
+def ever_shared(db: sqlite3.Connection, user: str) -> list[str]:
+    """List the projects in which a user's text may have reached others."""
+    return [p for (p,) in db.execute("SELECT project FROM ever_members WHERE user = ?", (user,))]
+
+
+def erase_offers(db: sqlite3.Connection, projects: Iterable[str]) -> None:
+    """Erase what these projects' members were offered, since it may quote a colleague."""
+    theirs = "project = ?1 AND user IN (SELECT user FROM ever_members WHERE project = ?1)"
+    for statement in (
+        "UPDATE drafts SET ape = mt, texts = randomblob(12) WHERE mt != ape AND (user, mt) IN"
+        f" (SELECT user, mt FROM offers WHERE {theirs})",
+        f"DELETE FROM offers WHERE {theirs}",
+        f"UPDATE triplets SET ape = NULL WHERE ape NOT IN (mt, pe) AND {theirs}",
+        f"DELETE FROM verdicts WHERE {theirs}",
+    ):
+        db.executemany(statement, [(project,) for project in projects])
