@@ -1,5 +1,7 @@
 """What the package raises and warns."""
 
+import sys
+
 
 class PepeError(Exception):
     """A fault that the user can mend. The message names the place, the cause and the remedy."""
@@ -14,6 +16,13 @@ def missing_library(error: ModuleNotFoundError) -> PepeError:
         f"This needs {error.name}, which is not installed. In the project's folder, run: "
         'pip install ".[train]"'
     )
+
+
+def file_error(place: object, error: OSError, remedy: str) -> PepeError:
+    # Windows denies a file that is open elsewhere in the same way as a forbidden one.
+    if sys.platform == "win32" and isinstance(error, PermissionError):
+        remedy = "If it is open in another program, close it there. If not, check its permissions."
+    return PepeError(f"{place}: {error.strerror}. {remedy}".rstrip())
 
 
 def first_line(error: BaseException) -> str:

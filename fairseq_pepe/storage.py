@@ -6,10 +6,12 @@ import os
 import re
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
+from urllib.parse import quote
 
 from fairseq_pepe.errors import PepeError
 
@@ -75,11 +77,20 @@ def writing_bytes(path: Path) -> Iterator[BinaryIO]:
     with staged(path) as partial:
         with partial.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            _flush_to_disk(file)
         if path.exists():
             shutil.copymode(path, partial)
         partial.replace(path.resolve())
+
+
+def _flush_to_disk(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+    if sys.platform == "darwin":  # There, that leaves the data in the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # A network share has no such command.
+            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
 
 
 @contextmanager
@@ -128,6 +139,11 @@ def reading(folder: Path, what: str, remedy: str) -> Iterator[None]:
         ) from error
     except (ValueError, KeyError, TypeError, AttributeError, EOFError) as error:
         raise PepeError(f"{folder}: {what} is damaged ({error}). {remedy}") from error
+
+
+def sqlite_address(path: Path) -> str:
+    """Return a file's URI. `Path.as_uri` makes a network share's host an authority, which fails."""
+    return "file:///" + quote(os.fsencode(path.resolve().as_posix()), ":/").removeprefix("/")
 
 
 def is_free(folder: Path) -> bool:

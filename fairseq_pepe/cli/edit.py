@@ -15,7 +15,7 @@ from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.explanations import explain
 from fairseq_pepe.editing.pipeline import Pipeline
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import PepeError, file_error
 from fairseq_pepe.formats.editable import Answer, Merged, TableFile
 from fairseq_pepe.formats.options import CONFIRMED, DEFAULTS, LOCKED, NOT_MT
 from fairseq_pepe.jobs.files import FileEditor
@@ -84,15 +84,12 @@ def run(arguments: argparse.Namespace) -> None:
             except (PepeError, OSError) as error:
                 if len(jobs) + run.failures == 1 or isinstance(error, BrokenPipeError):
                     raise
-                cause = f"{job.target}: {error.strerror}." if isinstance(error, OSError) else error
-                run.fail(PepeError(cause))
+                run.fail(file_error(job.target, error, "") if isinstance(error, OSError) else error)
         if review:
             try:
                 review.save(arguments.review, run.summary)
             except OSError as error:
-                raise PepeError(
-                    f"{arguments.review}: {error.strerror}. Give --review another path."
-                ) from error
+                raise file_error(arguments.review, error, "Give --review another path.") from error
     if run.failures:
         raise PepeError(
             f"{counted(run.failures, 'file')} could not be edited. See the lines above."

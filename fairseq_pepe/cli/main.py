@@ -12,9 +12,11 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from fairseq_pepe.errors import PepeError, UnknownUserWarning, missing_library
+from fairseq_pepe.cli import wildcards
+from fairseq_pepe.errors import PepeError, UnknownUserWarning, file_error, missing_library
 
 _COMMANDS = {
+    "start": "open the page in a browser, on your own model",
     "demo": "train and edit on a bundled sample",
     "train": "train a model on post-edits",
     "learn": "store post-edits in the memory",
@@ -38,10 +40,12 @@ logger = logging.getLogger("fairseq_pepe")
 def main(argv: Sequence[str] | None = None) -> int:
     # Start-up makes a million lasting objects, which the default would scan again and again.
     gc.set_threshold(50_000)
-    arguments = _parse(list(sys.argv[1:] if argv is None else argv))
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    if isinstance(sys.stderr, io.TextIOWrapper):  # Redirected on Windows, it has a code page.
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     handler = logging.StreamHandler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
@@ -54,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("always", UnknownUserWarning)
             warn_once = functools.cache(lambda text: logger.warning("Warning: %s", text))
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
+            wildcards.expand(arguments)
             arguments.run(arguments)
         sys.stdout.flush()
     except PepeError as error:
@@ -66,12 +71,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        place = getattr(arguments, "output", None) or error.filename or "output"
-        logger.error(
-            "pepe: %s: %s. Check the path, its permissions and the free space.",
-            place,
-            error.strerror,
-        )
+        place = error.filename2 or getattr(arguments, "output", None) or error.filename or "output"
+        remedy = "Check the path, its permissions and the free space."
+        logger.error("pepe: %s", file_error(place, error, remedy))
         return 2
     except KeyboardInterrupt:
         logger.error("pepe: interrupted. No file was left half written.")

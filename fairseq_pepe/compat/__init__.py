@@ -43,6 +43,9 @@ _import_user_module = fairseq.utils.import_user_module
 _import_user_module.memo = getattr(_import_user_module, "memo", set())
 _import_user_module.memo.add(os.path.join(Path(fairseq.__file__).parent, "..", "fairseq_pepe"))  # noqa: PTH118
 
+# On Windows, os.rename refuses to put a checkpoint in the place of the last one.
+fairseq.file_io.PathManager.rename = staticmethod(os.replace)
+
 
 _override_module_args = fairseq.dataclass.utils.override_module_args
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Self
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import PepeError, file_error
 
 MAX_LINE = 10_000_000
 """In characters."""
@@ -41,7 +41,7 @@ class Source:
         try:
             return self.content.open("rb")
         except OSError as error:
-            raise PepeError(f"{self.name}: {error.strerror}. Name a file to read.") from error
+            raise file_error(self.name, error, "Name a file to read.") from error
 
     def head(self, size: int) -> bytes:
         with self.open() as file:

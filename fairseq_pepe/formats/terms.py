@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import PepeError, file_error
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.table import Row, read_rows
 from fairseq_pepe.text.languages import language_tag
@@ -62,7 +62,7 @@ def _read_tbx(
     try:
         root = etree.fromstring(path.read_bytes(), parser)
     except OSError as error:
-        raise PepeError(f"{path}: {error.strerror}. Name a TBX file.") from error
+        raise file_error(path, error, "Name a TBX file.") from error
     except etree.XMLSyntaxError as error:
         raise PepeError(f"{path}: not well-formed XML ({error.msg}). Export it again.") from error
     entries = [(entry, _sections(entry)) for entry in root.iter("{*}termEntry", "{*}conceptEntry")]

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
-from urllib.parse import quote
 
 from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
@@ -116,8 +115,7 @@ class Store:
         if self._path is None:
             self._open(":memory:")
             return
-        # With an empty authority, a path on a network share stays a path.
-        address = "file:///" + quote(os.fsencode(self._path.as_posix()), ":/").removeprefix("/")
+        address = storage.sqlite_address(self._path)
         if os.access(self._path.parent, os.W_OK):
             try:
                 self._open(address)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_pepe.errors import PepeError, first_line
+from fairseq_pepe.errors import PepeError, file_error, first_line
 from fairseq_pepe.metrics.formulas import Array
 
 _WIDTH, _BUCKETS = 100, 200_000
@@ -55,7 +55,7 @@ def read_vectors(path: Path, words: Collection[str]) -> Vectors:
             "Give fastText's .vec or .vec.gz file, not its .bin."
         ) from error
     except OSError as error:
-        raise PepeError(f"{path}: {error.strerror}. Name a file of word vectors.") from error
+        raise file_error(path, error, "Name a file of word vectors.") from error
     if number - 1 != count:
         raise PepeError(
             f"{path}: it has {number - 1:,} vectors, and its first line says {count:,}. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
@@ -21,6 +22,8 @@ _BEARER = HTTPBearer(auto_error=False, description="Needed where the server has 
 class Service:
     models: Sequence[Model]
     access: Access
+    home: Path | None = None
+    """The user's data folder, if `pepe start` started this server: on loopback, with no keys."""
 
 
 @dataclass(frozen=True)

@@ -96,9 +96,10 @@ class Keys:
 
     @contextmanager
     def _open(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-        address = f"{self._path.resolve().as_uri()}?mode=rw"
+        address = f"{storage.sqlite_address(self._path)}?mode=rw"
         try:
             with closing(sqlite3.connect(address, uri=True)) as db, db:
+                db.execute("PRAGMA fullfsync=1")  # For macOS: a revoked key must stay so.
                 if create:
                     db.execute("BEGIN IMMEDIATE")
                     if not db.execute("SELECT 1 FROM sqlite_master").fetchone():

@@ -51,6 +51,7 @@ def train(inputs: Inputs, model: Path, options: Options) -> str:
             calibration = calibrate_network(
                 network, rows.valid, advice, clock, options.seed, for_strangers=for_strangers
             )
+            del network  # Windows cannot rename a folder while a file in it is mapped.
             gains = summary.user_gains(calibration)
             folder = ModelFolder.open(model, create=True, check_network=False)
             _remember(folder, rows, alone=True)
@@ -81,6 +82,7 @@ def add_users(inputs: Inputs, base: Path, model: Path, options: Options) -> str:
         found = calibrate_network(
             network, rows.valid, advice, clock, options.seed, for_strangers=False
         )
+        del network  # As in `train`.
         voices = {voice(row): found.gate.users.get(voice(row)) for row in rows.train}
         found = replace(found, gate=Gate(voices, old.gate.shared))
         gains = summary.user_gains(found)

@@ -1,0 +1,105 @@
+"""Open the page in a browser, on your own model. If it is being served already, just open it."""
+
+import argparse
+import logging
+import socket
+import threading
+import warnings
+import webbrowser
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from fairseq_pepe import storage
+from fairseq_pepe.cli import ranges
+from fairseq_pepe.editing.folder import ModelFolder, require_writable
+from fairseq_pepe.errors import PepeError, UnknownUserWarning
+from fairseq_pepe.text.segments import DEFAULT_USER
+
+logger = logging.getLogger(__name__)
+
+_MODEL, _ADDRESS = "model", "address.txt"
+_RUNNING = "running.lock"
+"""The server holds it. The system frees it however that ends, so it is never stale."""
+_STARTING = "starting.lock"
+"""Held until the address is written, so that a second start never reads an earlier one."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--folder",
+        type=Path,
+        default=user_data_path("fairseq-pepe", appauthor=False),
+        help="where your data is kept (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--port",
+        type=ranges.within(int, 0, 65535),
+        default=8500,
+        metavar="P",
+        help="default: 8500; if it is taken, a free one",
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    home: Path = arguments.folder.resolve()
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with ExitStack() as starting, ExitStack() as running:
+        starting.enter_context(FileLock(home / _STARTING))
+        try:
+            running.enter_context(FileLock(home / _RUNNING, timeout=0))
+        except Timeout:
+            address = (home / _ADDRESS).read_text(encoding="utf-8").strip()
+            starting.close()
+            logger.info("PePe is running already, at %s", address)
+            if not arguments.no_browser:
+                webbrowser.open(address)
+            return
+        _serve(home, arguments, running, starting)
+
+
+def _serve(
+    home: Path, arguments: argparse.Namespace, running: ExitStack, starting: ExitStack
+) -> None:
+    logger.info("Starting PePe. Your data is in %s", home)
+    # FastAPI takes longer to import than a second click should.
+    from fairseq_pepe.server import listening
+    from fairseq_pepe.server.access import Access
+    from fairseq_pepe.server.app import create_app
+    from fairseq_pepe.server.context import Service
+    from fairseq_pepe.server.model import Model
+
+    warnings.simplefilter("ignore", UnknownUserWarning)  # The reply says so.
+    sockets = [running.enter_context(bound) for bound in _listen(home, arguments.port)]
+    require_writable(home / _MODEL)
+    ModelFolder.open(home / _MODEL, create=True, check_network=False)
+    model = running.enter_context(closing(Model(home / _MODEL, None, None)))
+    app = create_app(Service([model], Access(None, DEFAULT_USER, rate=0), home=home))
+    port = sockets[0].getsockname()[1]
+    address = f"http://localhost:{port}/"
+    storage.write_text(home / _ADDRESS, address + "\n")
+    starting.close()
+    if arguments.port not in (0, port):
+        logger.info("Another program has port %d. Give CAT tools port %d.", arguments.port, port)
+    logger.info("PePe is at %s until you close this window or press Ctrl+C.", address)
+    if not arguments.no_browser:
+        # Some browsers' commands return only when the browser is closed.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    listening.serve(app, sockets)
+
+
+def _listen(home: Path, port: int) -> list[socket.socket]:
+    """Prefer the last port to a new one: bookmarks, CAT tools and an open page know that one."""
+    from fairseq_pepe.server.listening import listen
+
+    ports = [port]
+    with suppress(OSError, ValueError):
+        ports.append(urlsplit((home / _ADDRESS).read_text(encoding="utf-8")).port or 0)
+    for wanted in ports:
+        with suppress(PepeError):
+            return listen("localhost", wanted, has_keys=False)
+    return listen("localhost", 0, has_keys=False)
