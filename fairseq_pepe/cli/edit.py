@@ -4,14 +4,14 @@ import argparse
 import logging
 import sys
 import tempfile
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from tqdm import tqdm
 
-from fairseq_pepe.cli import common, inputs, ranges
+from fairseq_pepe.cli import common, engine_flags, inputs, ranges
 from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.explanations import explain
 from fairseq_pepe.editing.pipeline import Pipeline
@@ -19,6 +19,7 @@ from fairseq_pepe.errors import PepeError, file_error
 from fairseq_pepe.formats.editable import Answer, Merged, TableFile
 from fairseq_pepe.formats.options import CONFIRMED, DEFAULTS, LOCKED, NOT_MT
 from fairseq_pepe.jobs.files import FileEditor
+from fairseq_pepe.jobs.filling import Filler, Origin
 from fairseq_pepe.jobs.plan import Item, Job, Outputs, plan
 from fairseq_pepe.jobs.review import Review
 
@@ -45,6 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--no-network", action="store_true", help="use the memory alone")
     parser.add_argument("--no-memory", action="store_true", help="use the network alone")
+    empty = parser.add_argument_group(
+        "empty targets", "They stay empty unless one of these is given."
+    )
+    empty.add_argument(
+        "--fill", action="store_true", help="fill those whose source you have translated"
+    )
+    engine_flags.add_engine(empty, "fill them from matches, and the rest from this engine")
     limits = parser.add_argument_group("subtitles", "No edit takes a cue past these. 0 lifts one.")
     for flag, default, meaning in (
         ("--max-line-length", DEFAULTS.max_line_length, "characters a line"),
@@ -56,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    arguments.fills = engine_flags.has_engine(arguments) or arguments.fill
     run, files = _Run(arguments), inputs.open_inputs(arguments)
     outputs = Outputs(
         output=arguments.output,
@@ -70,6 +79,10 @@ def run(arguments: argparse.Namespace) -> None:
     )
     with closing(editor), ExitStack() as stack:
         review = arguments.review and Review(stack.enter_context(tempfile.TemporaryFile()))
+        filler = None
+        if arguments.fills:
+            translator = engine_flags.open_translator(arguments)
+            filler = Filler(editor.store, translator, matches=not arguments.no_memory)
         file_editor = FileEditor(
             editor,
             arguments.user,
@@ -77,6 +90,10 @@ def run(arguments: argparse.Namespace) -> None:
             explain=bool(arguments.explain or review),
             record=not arguments.check,
             in_place=arguments.in_place,
+            filler=filler,
+        )
+        file_editor.prepare(
+            unit for job in jobs for item in job.items for unit in item.file.units()
         )
         for job in jobs:
             try:
@@ -119,7 +136,11 @@ class _Run:
             writer = Merged(tables, job.new_table) if job.new_table else files[0]
             with common.binary_output(job.target) as output:
                 writer.write(answers, output)
-            if not tables or any(item.skipped.lines() for item in job.items):
+            if (
+                not tables
+                or self._arguments.fills
+                or any(item.skipped.lines() for item in job.items)
+            ):
                 logger.info("%s", "\n".join(lines))
         self.summary += lines
 
@@ -130,20 +151,27 @@ class _Run:
         arguments, name = self._arguments, item.file.name
         units = tqdm(item.file.units(), total=item.size, unit="row", disable=None, leave=False)
         seen = changed = 0
-        for unit, result, held in editor.edit(units, item.skipped):
-            seen, changed = seen + 1, changed + (result.text != unit.text)
+        filled: Counter[Origin] = Counter()
+        for outcome in editor.edit(units, item.skipped):
+            unit, mt, result, held, origin = outcome
+            seen, changed = seen + 1, changed + (result.text != mt)
             cells = {"ape": result.text}
+            if origin:
+                cells = {"mt": mt, **cells}
+                filled[origin] += 1
             if review:
-                review.add(name, unit, result, held)
+                review.add(name, outcome)
             if arguments.check or (arguments.explain and not unit.row):
                 if result.edits or held or (arguments.explain and result.declined):
-                    line = " ".join(f"{unit.place}: {explain(unit.text, result)}".splitlines())
+                    line = " ".join(f"{unit.place}: {explain(mt, result)}".splitlines())
                     tqdm.write(line, sys.stdout if arguments.check else sys.stderr)
             elif arguments.explain:
-                cells["explanation"] = explain(unit.text, result)
+                cells["explanation"] = explain(mt, result)
             yield unit, cells
         verb = "would edit" if arguments.check else "edited"
+        sources = " and ".join(f"{filled[o]:,} from {o.value}" for o in Origin if filled[o])
+        first = f"{'would fill' if arguments.check else 'filled'} {sources}, and " * bool(sources)
         lines += [
-            f"{name}: {verb} {changed:,} of {counted(seen, 'segment')}.",
+            f"{name}: {first}{verb} {changed:,} of {counted(seen, 'segment')}.",
             *item.skipped.lines(),
         ]

@@ -77,7 +77,7 @@ def add_languages(parser: "argparse._ActionsContainer") -> None:
 
 def file_options(arguments: argparse.Namespace) -> FileOptions:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    plain = ("format", "encoding", "sheet", "ignore_names", "max_line_length", "max_cps")
+    plain = ("format", "encoding", "sheet", "ignore_names", "max_line_length", "max_cps", "fills")
     return FileOptions(
         columns={c: given[f"{c}_column"] for c in MEANINGS if f"{c}_column" in given},
         languages=tuple(given["languages"]) if "languages" in given else None,

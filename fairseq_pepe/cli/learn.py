@@ -2,14 +2,21 @@
 
 import argparse
 from collections import Counter
+from functools import partial
 
 from tqdm import tqdm
 
-from fairseq_pepe.cli import common, inputs
+from fairseq_pepe.cli import common, engine_flags, inputs
 from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.folder import require_writable
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED
-from fairseq_pepe.jobs.corrections import amounts, corrections_of, read_post_edits, usable_rows
+from fairseq_pepe.jobs.corrections import (
+    amounts,
+    corrections_of,
+    read_post_edits,
+    usable_rows,
+    with_drafts,
+)
 from fairseq_pepe.memory import learning
 from fairseq_pepe.rules.extracting.pool import draw_lessons
 from fairseq_pepe.text.segments import user_label
@@ -27,15 +34,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="leave out rows whose pe belongs to a neighbour's mt, and learn the rest",
     )
+    engine_flags.add_engine(
+        parser, "translate the sources that have no MT, and learn the differences"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if engine_flags.has_engine(arguments):
+        arguments.include = [*(arguments.include or ()), NO_MT]
     files = inputs.open_inputs(arguments)
     require_writable(arguments.model)
     rows = read_post_edits(
         files, arguments.model, arguments.user, project=arguments.project, takes_matches=True
     )
     usable = usable_rows(rows, NO_MT in files.options.include)
+    if translator := engine_flags.open_translator(arguments):
+        pairs = list(usable)
+        with common.open_memory(arguments.model, create=True) as store:
+            translate = partial(translator.translate, store)
+            usable = with_drafts(pairs, arguments.user, translate)
     corrections = corrections_of(
         usable,
         arguments.user,

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_pepe.cli import common, ranges
+from fairseq_pepe.cli import common, engine_flags, ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
 from fairseq_pepe.jobs.watching import WatchedFolder
@@ -38,16 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="append",
         metavar=("KIND", "WHERE"),
-        help="the MT for requests that bring none: local NAME [SOURCE TARGET], "
-        "libretranslate URL, deepl URL, openai URL NAME, or none",
+        help=f"the MT for requests that bring none: {engine_flags.FORMS}; or none",
     )
-    add(
-        "--engine-timeout",
-        type=ranges.positive(3600),
-        default=15.0,
-        metavar="SECONDS",
-        help="for one call to a service, with its retries (default: 15)",
-    )
+    engine_flags.add_timeout(parser, 15.0)
     add(
         "--watch",
         nargs="+",

@@ -8,11 +8,12 @@ from random import Random
 
 from tqdm import tqdm
 
-from fairseq_pepe.cli import common, inputs, ranges
+from fairseq_pepe.cli import common, engine_flags, inputs, ranges
 from fairseq_pepe.corpus.noise import spoil
 from fairseq_pepe.corpus.spool import Spool
 from fairseq_pepe.corpus.synthesis import Drafter, with_drafts
 from fairseq_pepe.engines import Engine
+from fairseq_pepe.engines.choice import KINDS, open_engine
 from fairseq_pepe.engines.fairseq_checkpoint import FairseqEngine
 from fairseq_pepe.engines.hugging_face import HuggingFaceEngine
 from fairseq_pepe.errors import PepeError
@@ -20,6 +21,7 @@ from fairseq_pepe.formats.parallel import read_segments
 from fairseq_pepe.formats.rows import Row, column_name
 from fairseq_pepe.formats.table import write_rows
 from fairseq_pepe.formats.tables.columns import Columns
+from fairseq_pepe.text.languages import Language
 
 _SETTINGS = (
     *("engine", "checkpoint", "noise", "source_language", "target_language"),
@@ -34,7 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, metavar="OUT", help="the table to write"
     )
     way = parser.add_mutually_exclusive_group(required=True)
-    way.add_argument("--engine", metavar="MODEL", help="a Hugging Face translation model or folder")
+    way.add_argument(
+        "--engine",
+        nargs="+",
+        metavar=("MODEL|KIND", "WHERE"),
+        help="a Hugging Face translation model or folder; or, with --languages, "
+        + engine_flags.FORMS,
+    )
     way.add_argument("--checkpoint", type=Path, metavar="PT", help="a fairseq translation model")
     way.add_argument("--translations", type=Path, metavar="FILE", help="a line for each row")
     way.add_argument(
@@ -52,11 +60,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--beam", type=ranges.count, default=1, metavar="N", help="default: 1")
     for flag in ("--bpe", "--tokenizer"):
         parser.add_argument(flag, metavar="NAME", help="for --checkpoint, as in fairseq")
+    engine_flags.add_timeout(parser)
     common.add_seed(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     output: Path = arguments.output
+    _part_engine_from_files(arguments)
     files = inputs.open_inputs(arguments)
     read = [*files.paths, *files.beside.values(), arguments.translations]
     if any(path and output.resolve() == path.resolve() for path in read):
@@ -88,17 +98,35 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"{output}: {common.counted(count, 'triplet')}.")
 
 
+def _part_engine_from_files(arguments: argparse.Namespace) -> None:
+    """After --engine MODEL come files. A MODEL becomes a string, and KIND WHERE stays a list."""
+    if not arguments.engine:
+        return
+    first, *rest = arguments.engine
+    if first in KINDS and rest and (arguments.files or arguments.src_file):
+        own = (arguments.source_language, arguments.target_language)
+        arguments.languages = arguments.languages or (own if all(own) else None)
+        engine_flags.has_engine(arguments)
+        arguments.source_language, arguments.target_language = arguments.languages
+    else:
+        arguments.engine, arguments.files = first, [*arguments.files, *map(Path, rest)]
+
+
 def _drafter(arguments: argparse.Namespace) -> Drafter:
     if arguments.noise:
         return lambda number, rows: spoil(
             [row.text("pe") for row in rows], arguments.noise, Random(f"{arguments.seed} {number}")
         )
-    beam = max(arguments.beam, 1)
-    engine: Engine = (
-        FairseqEngine(arguments.checkpoint, beam, arguments.bpe, arguments.tokenizer)
-        if arguments.checkpoint
-        else HuggingFaceEngine(
-            arguments.engine, arguments.source_language, arguments.target_language, beam
-        )
-    )
+    engine = _engine(arguments)
     return lambda _, rows: engine.translate([row.text("src") for row in rows])
+
+
+def _engine(arguments: argparse.Namespace) -> Engine:
+    beam = max(arguments.beam, 1)
+    if arguments.checkpoint:
+        return FairseqEngine(arguments.checkpoint, beam, arguments.bpe, arguments.tokenizer)
+    source, target = arguments.source_language, arguments.target_language
+    if isinstance(arguments.engine, str):
+        return HuggingFaceEngine(arguments.engine, source, target, beam)
+    languages = Language.parse(source), Language.parse(target)
+    return open_engine(arguments.engine, *languages, arguments.engine_timeout)

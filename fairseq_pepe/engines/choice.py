@@ -11,6 +11,8 @@ from fairseq_pepe.engines.openai import OpenAIEngine
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.text.languages import Language
 
+KINDS = ("local", "libretranslate", "deepl", "openai")
+
 
 def open_engine(words: Sequence[str], source: Language, target: Language, seconds: float) -> Engine:
     """A service has `seconds` for each call. Its key is in the variable PEPE_<KIND>_KEY."""

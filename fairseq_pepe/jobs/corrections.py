@@ -2,10 +2,10 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from fairseq_pepe import storage
@@ -80,6 +80,20 @@ class Record:
         return handouts.find_handout(self.db, segment) or handouts.find_handout(
             self.db, replace(segment, user=self.user), of_anyone=self.of_anyone
         )
+
+
+def with_drafts(
+    rows: Sequence[Row], user: str, translate: Callable[[list[Segment]], dict[str, str]]
+) -> Iterator[Row]:
+    """Add a post-edit to each exact match that has none, from the MT of its source."""
+
+    def pair(row: Row) -> tuple[Segment, str]:
+        return replace(row.segment(user), mt=""), row.text("pe")
+
+    has_mt = {pair(row) for row in rows if row.text("mt").strip()}
+    bare = [row for row in rows if pair(row) not in has_mt]
+    made = translate([row.segment(user) for row in bare])
+    return chain(rows, (with_mt(row, made[row.text("src")]) for row in bare))
 
 
 def with_mt(row: Row, mt: str, ape: str = "") -> Row:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.units import Skipped, Unit
+from fairseq_pepe.jobs.filling import Filler, Origin, is_empty
 from fairseq_pepe.memory import drafts
+from fairseq_pepe.memory.handouts import Handout, record_handouts
 from fairseq_pepe.text.segments import Segment
 
 logger = logging.getLogger(__name__)
@@ -19,9 +22,12 @@ _UNITS_AT_ONCE = 1024
 
 class Outcome(NamedTuple):
     unit: Unit
+    mt: str
+    """What was edited: the unit's text, or what filled it."""
     result: Result
     held: list[str]
     """Why the file could not take some edits."""
+    filled_from: Origin | None
 
 
 class _Fit:
@@ -35,9 +41,9 @@ class _Fit:
         self._objections.add(why := self._unit.objection(text))
         return why
 
-    def outcome(self, result: Result) -> Outcome:
+    def held(self, result: Result) -> list[str]:
         held = (item.why for item in result.declined if item.why in self._objections)
-        return Outcome(self._unit, result, list(dict.fromkeys(held)))
+        return list(dict.fromkeys(held))
 
 
 class FileEditor:
@@ -50,32 +56,56 @@ class FileEditor:
         explain: bool,
         record: bool,
         in_place: bool = False,
+        filler: Filler | None = None,
     ) -> None:
         """`user` and `project` fill in where a unit names none.
 
         A file that is edited `in_place` loses its MT, so it is refused if that cannot be recorded.
         """
-        self._in_place = in_place
+        self._in_place, self._filler = in_place, filler
         self._editor, self._store = editor, editor.store
         self._user, self._project = user.strip(), project.strip()
         self._explain, self._record = explain, record
         self._known = {*editor.users}
+
+    def prepare(self, units: Iterable[Unit]) -> None:
+        """Get the MT for the empty targets among all that `edit` will be given."""
+        if self._filler:
+            self._filler.prepare((unit, self._segment(unit)) for unit in units if is_empty(unit))
 
     def edit(self, units: Iterable[Unit], skipped: Skipped) -> Iterator[Outcome]:
         """Yield outcomes in order. What an earlier run edited is counted in `skipped`."""
         units = iter(units)
         while block := list(islice(units, _UNITS_AT_ONCE)):
             block = self._not_yet_edited(block, skipped)
-            segments = [self._segment(unit) for unit in block]
+            segments, origins = self._filled(block, skipped)
             fits = [_Fit(unit) for unit in block]
             results = self._editor.edit(segments, explain=self._explain, checks=fits)
-            outcomes = list(map(_Fit.outcome, fits, results))
-            for unit, _, held in outcomes:
-                for why in held:
-                    skipped.add(unit.place, f"with an edit that was held back, as {why}")
+            outcomes = [
+                Outcome(unit, segment.mt, result, fit.held(result), origin)
+                for unit, segment, result, fit, origin in zip(
+                    block, segments, results, fits, origins, strict=True
+                )
+            ]
+            for outcome in outcomes:
+                for why in outcome.held:
+                    skipped.add(outcome.unit.place, f"with an edit that was held back, as {why}")
             if self._record:
-                self._remember(block, segments, [outcome.result for outcome in outcomes])
+                self._remember(segments, outcomes)
             yield from outcomes
+
+    def _filled(
+        self, block: list[Unit], skipped: Skipped
+    ) -> tuple[list[Segment], list[Origin | None]]:
+        segments = [self._segment(unit) for unit in block]
+        origins: list[Origin | None] = [None] * len(block)
+        if self._filler:
+            empty = [n for n, unit in enumerate(block) if is_empty(unit)]
+            fillings = self._filler.fill([(block[n], segments[n]) for n in empty], skipped)
+            for n, filling in zip(empty, fillings, strict=True):
+                if filling:
+                    segments[n], origins[n] = replace(segments[n], mt=filling.text), filling.origin
+        return segments, origins
 
     def _not_yet_edited(self, block: list[Unit], skipped: Skipped) -> list[Unit]:
         fresh = []
@@ -93,20 +123,22 @@ class FileEditor:
         gives_way = is_stranger and (self._user or self._user in self._known)
         return unit.segment(self._user if gives_way else unit.user or self._user, self._project)
 
-    def _remember(self, block: list[Unit], segments: list[Segment], results: list[Result]) -> None:
-        self._editor.offer(segments, results)
-        found = [
-            drafts.Draft(unit.key, segment.user, unit.text, result.text, unit.is_draft)
-            for unit, segment, result in zip(block, segments, results, strict=True)
-            if unit.id and (result.edits or (unit.is_draft and unit.is_bilingual))
-        ]
+    def _remember(self, segments: list[Segment], outcomes: list[Outcome]) -> None:
+        self._editor.offer(segments, [outcome.result for outcome in outcomes])
+        found, given = [], []
+        for segment, (unit, mt, result, _, origin) in zip(segments, outcomes, strict=True):
+            if unit.id and mt and (result.edits or (unit.is_draft and unit.is_bilingual)):
+                found.append(drafts.Draft(unit.key, segment.user, mt, result.text, unit.is_draft))
+            if origin is Origin.ENGINE:
+                given.append(Handout(segment, result.text))
         try:
             drafts.record_drafts(self._store, found)
+            record_handouts(self._store, given)
         except PepeError as error:
             if self._in_place:
                 raise PepeError(
-                    f"{block[0].place}: the file is left as it is, since its MT cannot be recorded "
-                    f"and would be lost. Write a copy with -o. {error}"
+                    f"{outcomes[0].unit.place}: the file is left as it is, since its MT cannot be "
+                    f"recorded and would be lost. Write a copy with -o. {error}"
                 ) from error
             self._record = False
             logger.warning(

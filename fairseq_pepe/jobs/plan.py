@@ -48,7 +48,15 @@ class Job:
 def plan(asked: Outputs, inputs: Inputs, fail: Callable[[PepeError], None]) -> list[Job]:
     """Check each file, and hand the error of a bad one to `fail`."""
     output = Path(asked.output) if asked.output else None
-    bundles, options = inputs.bundles("mt", without=output), inputs.options
+    options = inputs.options
+    has_only_sources = options.fills and not inputs.paths and "mt" not in inputs.beside
+    bundles = inputs.bundles("src" if has_only_sources else "mt", without=output)
+    if has_only_sources and (
+        asked.in_place or any(b.format(options) is not LINES for b in bundles)
+    ):
+        raise PepeError(
+            "--src alone takes plain lines, and gives a new table. Name the file to fill."
+        )
     targets = _own_targets(asked, inputs, bundles)
     _protect(asked, bundles, targets or [output])
     jobs = []
@@ -107,7 +115,7 @@ def _open(bundle: Bundle, options: FileOptions, output: Path | None, *, explain:
         raise PepeError(f"{bundle.main.name}: it has its own source. Leave out the other files.")
     if format is LINES:
         require_files(bundle, ["src"])
-        if explain or isinstance(wanted, TableFormat):
+        if explain or "mt" not in bundle.files or isinstance(wanted, TableFormat):
             return TableFile(bundle.files, options)
     if not format.is_table and wanted not in (None, format, by_ending(bundle.main.name)):
         raise PepeError(f"{output}: {bundle.main.name} keeps its format. Give -o the same ending.")
@@ -116,7 +124,7 @@ def _open(bundle: Bundle, options: FileOptions, output: Path | None, *, explain:
 
 def _own_targets(asked: Outputs, inputs: Inputs, bundles: list[Bundle]) -> list[Path | None] | None:
     """Return a path for each file, unless they all go to one output."""
-    paths = inputs.paths or [inputs.beside["mt"]]
+    paths = inputs.paths or [inputs.beside.get("mt") or inputs.beside["src"]]
     if asked.check:
         return [None] * len(bundles)
     text = asked.output or ""

@@ -8,8 +8,8 @@ from typing import IO
 
 from fairseq_pepe import storage
 from fairseq_pepe.editing.explanations import shorten
-from fairseq_pepe.editing.results import Example, Result
-from fairseq_pepe.formats.units import Unit
+from fairseq_pepe.editing.results import Example
+from fairseq_pepe.jobs.files import Outcome
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.segments import Edit
 
@@ -47,13 +47,15 @@ class Review:
         """The changes wait in `scratch` for the summary that goes above them."""
         self._body, self._file = scratch, ""
 
-    def add(self, file: str, unit: Unit, result: Result, held: Sequence[str]) -> None:
-        """Show a segment that was changed, or for which `held` gives reasons that it was not."""
-        if not (result.edits or held):
+    def add(self, file: str, outcome: Outcome) -> None:
+        """Show a segment that was filled or changed, or whose edits its file could not take."""
+        unit, mt, result, held, origin = outcome
+        if not (result.edits or held or origin):
             return
         heading = f"<h2>{escape(file)}</h2>\n" if file != self._file else ""
-        self._file, mt = file, unit.text
-        reasons = [
+        self._file = file
+        reasons = [f"<li>Filled from {origin.value}"] if origin else []
+        reasons += [
             f"<li>{_pair(mt, [change])} <small>{escape(change.origin)}, confidence "
             f"{change.confidence:.2f}</small><br>{escape(change.reason)}{_past(change.examples)}"
             for change in result.edits

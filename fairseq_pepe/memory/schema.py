@@ -61,6 +61,8 @@ CREATE TABLE handouts (
     words BLOB, source BLOB, user TEXT, project TEXT, language TEXT, src TEXT, mt TEXT, ape TEXT,
     UNIQUE (words, source, user, project, language));
 
+CREATE TABLE translations (asked BLOB PRIMARY KEY, user TEXT, day INTEGER, mt TEXT);
+
 CREATE TABLE watched (
     user TEXT, file BLOB, source BLOB, texts BLOB, UNIQUE (user, source, texts, file));
 

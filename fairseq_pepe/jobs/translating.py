@@ -1,0 +1,97 @@
+"""Asking an engine for many sources, with progress, so that a broken run resumes."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from tqdm import tqdm
+
+from fairseq_pepe.engines.choice import open_engine
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.memory import translations
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.text.languages import Language
+from fairseq_pepe.text.segments import Segment
+from fairseq_pepe.text.wording import counted
+
+logger = logging.getLogger(__name__)
+
+_BATCH, _CHATS_AT_ONCE, _REPORT_SECONDS = 32, 4, 10
+
+
+class Translator:
+    def __init__(self, words: Sequence[str], languages: Sequence[str], seconds: float) -> None:
+        """`words` are those after --engine. A service has `seconds` for each call."""
+        source, target = map(Language.parse, languages)
+        self._engine = open_engine(words, source, target, seconds)
+        self._name = repr([*words, str(source), str(target)])
+        # What one call returns is kept at once, and a chat model takes one text a call.
+        self._size, self._threads = (1, _CHATS_AT_ONCE) if words[0] == "openai" else (_BATCH, 1)
+        self._can_keep = True
+
+    def translate(self, store: Store, segments: Iterable[Segment]) -> dict[str, str]:
+        """Return the MT of each source. The engine is asked only for what `store` lacks."""
+        users = {segment.src: segment.user for segment in segments}
+        with store.reading() as db:
+            kept = ((src, translations.find_translation(db, self._name, src)) for src in users)
+            done = {src: mt for src, mt in kept if mt is not None}
+        if missing := [(user, src) for src, user in users.items() if src not in done]:
+            known = f", and {len(done):,} more are known from an earlier run" if done else ""
+            logger.info("Translating %s%s.", counted(len(missing), "source"), known)
+            try:
+                self._ask(store, missing, done)
+            except PepeError as error:
+                if not (done and self._can_keep):
+                    raise
+                raise PepeError(
+                    f"{error} {len(done):,} of {len(users):,} are kept: run it again to resume."
+                ) from error
+        return done
+
+    def _ask(self, store: Store, missing: list[tuple[str, str]], done: dict[str, str]) -> None:
+        with suppress(PepeError):  # A model that cannot be written is reported below.
+            translations.drop_old_translations(store)
+        has_failed = threading.Event()
+
+        def call(batch: list[tuple[str, str]]) -> int:
+            if has_failed.is_set():
+                return 0
+            try:
+                made = self._engine.translate([src for _, src in batch])
+            except Exception:
+                has_failed.set()
+                raise
+            rows = [(user, src, mt) for (user, src), mt in zip(batch, made, strict=True)]
+            self._keep(store, rows)
+            done.update((src, mt) for _, src, mt in rows)
+            return len(rows)
+
+        batches = (missing[n : n + self._size] for n in range(0, len(missing), self._size))
+        with ThreadPoolExecutor(self._threads) as pool:
+            try:
+                _show_progress(pool.map(call, batches), len(missing))
+            finally:
+                has_failed.set()
+
+    def _keep(self, store: Store, rows: list[tuple[str, str, str]]) -> None:
+        try:
+            if self._can_keep:
+                translations.keep_translations(store, self._name, rows)
+        except PepeError as error:
+            self._can_keep = False
+            logger.warning("Warning: the MT is not kept, so this run cannot resume. %s", error)
+
+
+def _show_progress(steps: Iterable[int], total: int) -> None:
+    """Draw a bar in a terminal, and elsewhere write a line now and then."""
+    count, reported = 0, time.monotonic()
+    with tqdm(total=total, unit="source", disable=None, leave=False) as bar:
+        for step in steps:
+            count += step
+            bar.update(step)
+            if bar.disable and time.monotonic() - reported >= _REPORT_SECONDS:
+                logger.info("Translated %s of %s.", f"{count:,}", f"{total:,}")
+                reported = time.monotonic()
