@@ -45,7 +45,7 @@ def test_empty_targets_get_a_match_or_else_mt_and_then_edits(pepe, job, service,
     assert "Filled from the engine" in load("r.html")
     final = load(job).replace(f"{DRAFT} >{PE}", 'state="final">Wo ist dein Mobiltelefon?')
     pepe("learn", "model", save("done.xlf", final))
-    assert exported(pepe)[-1] == (SRC, MT, "Wo ist dein Mobiltelefon?")
+    assert exported(pepe)[-1][:3] == (SRC, MT, "Wo ist dein Mobiltelefon?")
 
 
 def test_with_no_engine_they_stay_empty_or_get_matches_alone(pepe, job):

@@ -12,7 +12,6 @@ from fairseq_pepe.cli import ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT
-from fairseq_pepe.text.wording import counted as counted
 
 
 def add_user(parser: argparse.ArgumentParser) -> None:

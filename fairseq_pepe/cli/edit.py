@@ -12,7 +12,6 @@ from pathlib import Path
 from tqdm import tqdm
 
 from fairseq_pepe.cli import common, engine_flags, inputs, ranges
-from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.explanations import explain
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.errors import PepeError, file_error
@@ -22,6 +21,7 @@ from fairseq_pepe.jobs.files import FileEditor
 from fairseq_pepe.jobs.filling import Filler, Origin
 from fairseq_pepe.jobs.plan import Item, Job, Outputs, plan
 from fairseq_pepe.jobs.review import Review
+from fairseq_pepe.text.wording import counted
 
 logger = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from fairseq_pepe import storage
 from fairseq_pepe.cli import ranges
-from fairseq_pepe.cli.common import counted
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments import slurm
 from fairseq_pepe.experiments.experiment import Experiment
 from fairseq_pepe.experiments.grid import read_grid, shipped_grids
 from fairseq_pepe.experiments.plan import Overrides
 from fairseq_pepe.experiments.report import summary
+from fairseq_pepe.text.wording import counted
 
 logger = logging.getLogger(__name__)
 

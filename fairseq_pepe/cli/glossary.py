@@ -7,6 +7,7 @@ from fairseq_pepe.cli import common, inputs
 from fairseq_pepe.formats.tables import tsv
 from fairseq_pepe.formats.terms import read_terms
 from fairseq_pepe.memory.terms import add_terms, list_terms
+from fairseq_pepe.text.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +43,6 @@ def run(arguments: argparse.Namespace) -> None:
     with common.open_memory(arguments.model, create=True) as store:
         count, number = add_terms(store, terms, ", ".join(map(str, arguments.files)))
     if count:
-        print(f"Added {common.counted(count, 'term')}, as import {number}.")
+        print(f"Added {counted(count, 'term')}, as import {number}.")
     else:
-        print(f"Nothing new in {common.counted(len(terms), 'term')}.")
+        print(f"Nothing new in {counted(len(terms), 'term')}.")

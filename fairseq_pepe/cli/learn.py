@@ -7,7 +7,6 @@ from functools import partial
 from tqdm import tqdm
 
 from fairseq_pepe.cli import common, engine_flags, inputs
-from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.folder import require_writable
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED
 from fairseq_pepe.jobs.corrections import (
@@ -20,6 +19,7 @@ from fairseq_pepe.jobs.corrections import (
 from fairseq_pepe.memory import learning
 from fairseq_pepe.rules.extracting.pool import draw_lessons
 from fairseq_pepe.text.segments import user_label
+from fairseq_pepe.text.wording import counted
 
 _MOST_NAMED = 5
 

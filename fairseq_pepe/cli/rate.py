@@ -7,7 +7,6 @@ from dataclasses import fields
 from pathlib import Path
 
 from fairseq_pepe.cli import common, inputs, ranges
-from fairseq_pepe.cli.common import counted
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments.rating import study
 from fairseq_pepe.experiments.rating.design import ADEQUACY, PREFERENCE, Design
@@ -16,6 +15,7 @@ from fairseq_pepe.experiments.rating.sheets import read_answers
 from fairseq_pepe.experiments.rating.verdicts import judge
 from fairseq_pepe.experiments.results import read_studies
 from fairseq_pepe.formats import registry
+from fairseq_pepe.text.wording import counted
 
 logger = logging.getLogger(__name__)
 

@@ -7,11 +7,12 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_pepe.cli import common, engine_flags, ranges
+from fairseq_pepe.cli import engine_flags, ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
 from fairseq_pepe.jobs.watching import WatchedFolder
 from fairseq_pepe.text.segments import DEFAULT_USER
+from fairseq_pepe.text.wording import counted
 
 if TYPE_CHECKING:
     from fairseq_pepe.server.model import Model
@@ -132,8 +133,7 @@ def _open(path: Path, codes: _Words, words: _Words, arguments: argparse.Namespac
 def _watched(words: list[str], arguments: argparse.Namespace) -> WatchedFolder:
     if len(words) > 3 or (arguments.keys and len(words) == 1):
         raise PepeError("--watch: give FOLDER [USER [PROJECT]]. With --keys, name the user.")
-    defaults = ["", arguments.user, arguments.project]
-    folder, user, project = [*words, *defaults[len(words) :]]
+    folder, user, project = words + ["", arguments.user, arguments.project][len(words) :]
     return WatchedFolder(Path(folder), user, project)
 
 
@@ -141,7 +141,7 @@ def _for_each(given: list[_Words] | None, count: int, flag: str) -> list[_Words]
     given = given or [None]
     if len(given) not in (1, count):
         raise PepeError(
-            f"{flag} is given {len(given)} times for {common.counted(count, 'model')}. "
+            f"{flag} is given {len(given)} times for {counted(count, 'model')}. "
             "Give it once, or once for each."
         )
     return given * (count // len(given))

@@ -22,6 +22,7 @@ from fairseq_pepe.formats.rows import Row, column_name
 from fairseq_pepe.formats.table import write_rows
 from fairseq_pepe.formats.tables.columns import Columns
 from fairseq_pepe.text.languages import Language
+from fairseq_pepe.text.wording import counted
 
 _SETTINGS = (
     *("engine", "checkpoint", "noise", "source_language", "target_language"),
@@ -95,7 +96,7 @@ def run(arguments: argparse.Namespace) -> None:
         owned = (row.with_cell("user", row.segment(arguments.user).user) for row in shown)
         count = write_rows(output, list(map(column_name, columns.header)), owned)
     journal.unlink(missing_ok=True)
-    print(f"{output}: {common.counted(count, 'triplet')}.")
+    print(f"{output}: {counted(count, 'triplet')}.")
 
 
 def _part_engine_from_files(arguments: argparse.Namespace) -> None:

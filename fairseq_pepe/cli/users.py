@@ -6,7 +6,6 @@ from collections.abc import Callable
 from operator import attrgetter
 
 from fairseq_pepe.cli import common, ranges
-from fairseq_pepe.cli.common import counted
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.users import did_you_mean, forget, is_in_network, known_users
 from fairseq_pepe.errors import PepeError
@@ -15,6 +14,7 @@ from fairseq_pepe.formats.rows import CONTEXT, LANGUAGE
 from fairseq_pepe.memory import learning, matches, people, projects, rulebook
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.text.segments import Triplet, user_label, voice_owner
+from fairseq_pepe.text.wording import counted
 
 logger = logging.getLogger(__name__)
 

@@ -56,7 +56,7 @@ async def learn(body: OneOrMany[Correction], context: Asked) -> Learned:
         for place, (item, segment, (mt, ape)) in enumerate(
             zip(items, segments, drafts, strict=True)
         )
-        if (triplet := Triplet(**vars(segment) | {"mt": mt}, pe=item.pe)).teaches
+        if (triplet := Triplet(**vars(replace(segment, mt=mt)), pe=item.pe)).teaches
     }
     if len(kept) > 1:
         with refusing(400):

@@ -56,7 +56,9 @@ class _Change(BaseModel):
 
 class Outcome(BaseModel):
     learned: int = 0
-    note: str = Field("", description="Why nothing was learned. Weblate's activity log shows it.")
+    note: str = Field(
+        default="", description="Why nothing was learned. Weblate's activity log shows it."
+    )
 
 
 @router.post("/weblate/{hook}")
@@ -106,7 +108,7 @@ async def _take(change: _Change, model: Model, caller: Caller, language: str) ->
         )
         return Outcome(note="It is kept as the MT, for when a person corrects it.")
     corrections = [
-        Correction(Triplet(**vars(segment) | {"mt": given[0]}, pe=text), given[1])
+        Correction(Triplet(**vars(replace(segment, mt=given[0])), pe=text), given[1])
         for segment, text, given in found
         if given
     ]
