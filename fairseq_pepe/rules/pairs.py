@@ -1,6 +1,6 @@
 """Marks that are edited together or not at all: quotes, brackets, and those of one number."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -40,10 +40,11 @@ def join_pairs(mt: str, proposals: Sequence[Proposal], least_score: float) -> li
     lone = dict.fromkeys([*(half.proposal for half in halves), *marking[_MOST_HALVES:]])
     whole = [proposal for proposal in proposals if proposal not in lone]
     whole += _whole_numbers(mt, whole, least_score)
+    partners = _partners(mt, marks) if halves else {}
     for one, other in combinations(halves, 2):
         first, second = one.proposal, other.proposal
         score = (first.score + second.score) / 2
-        if score >= least_score and _are_partners(mt, marks, one, other):
+        if score >= least_score and _are_partners(mt, marks, partners, one, other):
             lone.pop(first, None)
             lone.pop(second, None)
             reason = f"{first.reason}, with {second.reason}"
@@ -88,7 +89,9 @@ def _as_half(mt: str, marks: list[int], proposal: Proposal) -> _Half | None:
     if [edited[at] for at in new] == [mt[at] for at in marks]:
         return None
     edits = proposal.edits
-    dropped = [n for n, at in enumerate(marks) if any(e.start <= at < e.end for e in edits)]
+    dropped = [
+        n for e in edits for n in range(bisect_left(marks, e.start), bisect_left(marks, e.end))
+    ]
     added = len(new) - len(marks) + len(dropped)
     evens_out = len(marks) % 2 and not len(new) % 2
     if evens_out or not (len(dropped) % 2 or added % 2):
@@ -96,14 +99,15 @@ def _as_half(mt: str, marks: list[int], proposal: Proposal) -> _Half | None:
     return _Half(proposal, dropped, added)
 
 
-def _are_partners(mt: str, marks: list[int], one: _Half, other: _Half) -> bool:
+def _are_partners(
+    mt: str, marks: list[int], partners: dict[int, int], one: _Half, other: _Half
+) -> bool:
     end, start = one.proposal.edits[-1].end, other.proposal.edits[0].start
     if end > start or (one.added + other.added) % 2 or (len(one.dropped) + len(other.dropped)) % 2:
         return False
     if len(one.dropped) % 2:
-        partners = _partners(mt, marks)
         return any(partners.get(number) in other.dropped for number in one.dropped)
-    return bool(mt[end:start].strip()) and not any(end <= at < start for at in marks)
+    return bool(mt[end:start].strip()) and bisect_left(marks, end) == bisect_left(marks, start)
 
 
 def _marks(text: str) -> list[int]:
