@@ -30,13 +30,16 @@ def run(arguments: argparse.Namespace) -> None:
     user, project = arguments.user and arguments.user.strip(), arguments.project.strip()
     if not arguments.files:
         with common.open_memory(arguments.model) as store, store.reading() as db:
-            lines = [
-                (term.user or "", term.project, term.src, term.pe, "|".join(term.mt))
+            terms = [
+                term
                 for term in list_terms(db)
                 if (user is None or term.user in (None, user))
                 and (not project or term.project in ("", project))
             ]
-        print(tsv.format_lines([("user", "project", "src", "pe", "mt"), *lines]), end="")
+        lines = [(t.user or "", t.project, t.src, t.pe, "|".join(t.mt), t.language) for t in terms]
+        header = ("user", "project", "src", "pe", "mt", "target_language")
+        columns = len(header) - (not any(term.language for term in terms))
+        print(tsv.format_lines([line[:columns] for line in (header, *lines)]), end="")
         return
     options = inputs.file_options(arguments)
     terms = [t for path in arguments.files for t in read_terms(path, user, project, options)]

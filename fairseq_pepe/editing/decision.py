@@ -3,12 +3,12 @@
 Editing, the server, the replay and training's calibration all come here.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from fairseq_pepe.editing.draft import Draft
 from fairseq_pepe.editing.guards import Guard
-from fairseq_pepe.proposers.registry import NETWORK, PROPOSERS, Advice
+from fairseq_pepe.proposers.registry import GLOSSARY, NETWORK, PROPOSERS, Advice
 from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit, Segment
@@ -40,10 +40,10 @@ def decide(
 
 
 def take_in_order(
-    segment: Segment, proposals: Iterable[Proposal], check: Check | None = None
+    segment: Segment, proposals: Sequence[Proposal], check: Check | None = None
 ) -> Decision:
     """Take each proposal that is safe together with those taken before it."""
-    draft, guard = Draft(segment.mt), Guard(segment)
+    draft, guard = Draft(segment.mt), Guard(segment, [t for p in proposals for t in p.forbids])
     made: dict[Edit, Proposal] = {}
     declined = []
     for proposal in proposals:
@@ -54,6 +54,7 @@ def take_in_order(
             proposal = proposal.vetoed("a surer edit takes its place")
         if proposal.is_sure:
             why = guard.objection(draft, edits, numbers=proposal.may_change_numbers)
+            why = why or (proposal.origin != GLOSSARY and guard.forbidden_term(draft, edits))
             if why := why or (check and check(draft.text(edits))):
                 proposal = proposal.vetoed(why)
         if proposal.is_sure:

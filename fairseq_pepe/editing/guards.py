@@ -10,6 +10,7 @@ import regex
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_pepe.editing.draft import Draft
+from fairseq_pepe.proposers.terms.places import Prose
 from fairseq_pepe.text.code import find_code
 from fairseq_pepe.text.markup import BREAKS, find_markup, is_like, markup_spans
 from fairseq_pepe.text.numbers import Number, Reader, find_numbers
@@ -38,8 +39,8 @@ class _Fixed(NamedTuple):
 class Guard:
     """Judges the edits of one segment."""
 
-    def __init__(self, segment: Segment) -> None:
-        self._segment = segment
+    def __init__(self, segment: Segment, forbidden: Sequence[str] = ()) -> None:
+        self._segment, self._forbidden = segment, forbidden
         self._spare = _MOST_REREAD
         self._seen: dict[str, _Fixed] = {}
 
@@ -59,6 +60,18 @@ class Guard:
                 return why or _MARKUP
             self._spare -= len(draft.mt)
         return self._between(draft.text(), draft.text(edits), numbers, is_whole=True)
+
+    def forbidden_term(self, draft: Draft, edits: Sequence[Edit]) -> str | None:
+        """Say which of the glossary's wrong translations these edits would write."""
+        if not (self._forbidden and edits):
+            return None
+        before, after = (
+            Prose(text, language=self._segment.language) for text in draft.around(edits)
+        )
+        for term in self._forbidden:
+            if len(after.find(term)) > len(before.find(term)):
+                return f"the glossary forbids «{term}»"
+        return None
 
     def _between(self, old: str, new: str, numbers: bool, *, is_whole: bool) -> str | None:
         if not new.strip() or (_has_words(old) and not _has_words(new)):

@@ -2,8 +2,9 @@
 
 import sqlite3
 
+from fairseq_pepe.memory.reach import Reach
 from fairseq_pepe.text.capitals import has_dotless_i
-from fairseq_pepe.text.segments import NO_PROJECT, Segment, Triplet
+from fairseq_pepe.text.segments import Segment, Triplet
 
 _MOST_SEARCHED = 5000
 _ROWS_FOR_ALPHABET = 50
@@ -13,17 +14,15 @@ def latest_rows(
     db: sqlite3.Connection, asker: Segment, most: int, *, src: str = "*", pe: str = "*"
 ) -> dict[int, Triplet]:
     """Return rows by their numbers, the newest first, whose src and pe match these globs."""
+    condition, values = Reach.of(db, asker).where()
     query = (
-        "SELECT id, src, mt, pe FROM (SELECT * FROM triplets"
-        " WHERE is_latest AND user = ? AND project = ? ORDER BY id DESC LIMIT ?)"
-        " WHERE src GLOB ? AND pe GLOB ? LIMIT ?"
+        "SELECT id, src, mt, pe FROM triplets WHERE id IN"
+        f" (SELECT id FROM triplets WHERE is_latest AND {condition} ORDER BY id DESC LIMIT ?)"
+        " AND src GLOB ? AND pe GLOB ? ORDER BY id DESC LIMIT ?"
     )
-    rows = [
-        row
-        for project in dict.fromkeys([asker.project, NO_PROJECT])
-        for row in db.execute(query, (asker.user, project, _MOST_SEARCHED, src, pe, most))
-    ]
-    return {number: Triplet(asker.user, *texts) for number, *texts in rows[:most]}
+    searched = most if src == pe == "*" else _MOST_SEARCHED
+    rows = db.execute(query, (*values, searched, src, pe, most))
+    return {number: Triplet(asker.user, *texts) for number, *texts in rows}
 
 
 def writes_dotless_i(db: sqlite3.Connection, segment: Segment) -> bool:

@@ -37,6 +37,7 @@ CREATE TABLE terms (
     id INTEGER PRIMARY KEY, user TEXT, project TEXT, first_word INTEGER,
     src TEXT, pe TEXT, mt TEXT, import INTEGER, language {_BLANK});
 CREATE INDEX terms_by_word ON terms (first_word);
+CREATE INDEX terms_by_start ON terms (substr(src, 1, 4));
 
 CREATE TABLE members (project TEXT, user TEXT, PRIMARY KEY (project, user));
 CREATE TABLE ever_members (project TEXT, user TEXT, PRIMARY KEY (project, user));

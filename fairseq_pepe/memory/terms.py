@@ -6,10 +6,13 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
+import regex
+
 from fairseq_pepe.memory.reach import Reach, members_of
 from fairseq_pepe.memory.rows import start_import
 from fairseq_pepe.memory.store import Store
-from fairseq_pepe.rules.units import hash_value, split_units
+from fairseq_pepe.rules.units import hash_value, plain, split_units
+from fairseq_pepe.text.diffs import WITHIN_WORD
 from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import Segment, Term
 
@@ -25,7 +28,7 @@ def add_terms(store: Store, terms: Iterable[Term], name: str) -> tuple[int, int 
         for key, term in _by_scope([*stored.values(), *terms]).items():
             if stored.get(key) != term:
                 number = number or start_import(db, name)
-                row = (term.user, term.project, hash_value(key[2][0]), term.src, term.pe)
+                row = (term.user, term.project, _first_key(term.src), term.src, term.pe)
                 query = "INSERT INTO terms VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
                 wrong = json.dumps(term.mt, ensure_ascii=False)
                 db.execute(query, (*row, wrong, number, term.language))
@@ -43,10 +46,16 @@ def _by_scope(terms: Iterable[Term]) -> dict[_Key, Term]:
     for term in terms:
         term = replace(term, language=language_tag(term.language))
         key = term.user, term.project, tuple(term_words(term.src)), term.language
-        earlier = found.get(key)
-        known = earlier.mt if earlier and earlier.pe == term.pe else ()
-        found[key] = replace(term, mt=tuple(dict.fromkeys([*known, *term.mt])))
+        found[key] = _merged(found.get(key, term), term)
     return found
+
+
+def _merged(earlier: Term, term: Term) -> Term:
+    """A term with no translation only forbids. It leaves an earlier one, unless it forbids that."""
+    is_forbidden = fold(earlier.pe) in map(fold, term.mt)
+    pe = term.pe or ("" if is_forbidden else earlier.pe)
+    known = earlier.mt if earlier.pe in ("", pe) or not term.pe else ()
+    return replace(term, pe=pe, mt=tuple(dict.fromkeys(w for w in (*known, *term.mt) if w != pe)))
 
 
 def has_terms(db: sqlite3.Connection) -> bool:
@@ -54,23 +63,32 @@ def has_terms(db: sqlite3.Connection) -> bool:
 
 
 def find_terms(db: sqlite3.Connection, segment: Segment) -> list[Term]:
-    """Return the terms that bind this segment and begin with a word of its src.
+    """Return the terms that bind this segment and begin like a word of its src.
 
     A project's term wins over a general one, and a user's over a colleague's or everyone's. Once a
     project has members, its terms for everyone are for them alone.
     """
-    first_words = sorted({hash_value(word) for word in term_words(segment.src)})
+    words = {word for _, word in split_units(segment.src)}
+    first_words = sorted({_key(word) for word in words})
+    # An inflected word starts as its term does.
+    stems = {fold(word)[:size] for word in words if word.isalpha() for size in (2, 3, 4)}
+    starts = sorted({*stems, *map(str.title, stems), *map(str.upper, stems)})
     reach, members = Reach.of(db, segment), members_of(db, segment.project)
     condition, values = reach.where()
     open_project = "" if members and segment.user not in members else segment.project
     terms = _select(
         db,
-        f"WHERE first_word IN (SELECT value FROM json_each(?)) AND ({condition}"
+        "WHERE (first_word IN (SELECT value FROM json_each(?))"
+        f" OR substr(src, 1, 4) IN (SELECT value FROM json_each(?))) AND ({condition}"
         " OR user IS NULL AND project IN (?, '') AND languages_agree(language, ?)) ORDER BY id",
-        (json.dumps(first_words), *values, open_project, segment.language),
+        (json.dumps(first_words), json.dumps(starts), *values, open_project, segment.language),
     )
     terms.sort(key=lambda term: reach.nearness(term.user, term.project))
-    return list({tuple(term_words(term.src)): term for term in terms}.values())
+    found: dict[tuple[str, ...], Term] = {}
+    for term in terms:
+        key = tuple(term_words(term.src))
+        found[key] = _merged(found.get(key, term), term)
+    return list(found.values())
 
 
 def _select(db: sqlite3.Connection, condition: str, values: tuple[str, ...]) -> list[Term]:
@@ -81,9 +99,20 @@ def _select(db: sqlite3.Connection, condition: str, values: tuple[str, ...]) -> 
     ]
 
 
+def _first_key(term: str) -> int:
+    return _key(next((word for _, word in split_units(term)), term))
+
+
+def _key(word: str) -> int:
+    """This is stored, so it cannot follow `fold`."""
+    first_part = word if word.isalpha() else regex.split(WITHIN_WORD, word)[0]
+    return hash_value(unicodedata.normalize("NFC", first_part).casefold())
+
+
 def term_words(term: str) -> list[str]:
     return [fold(word) for _, word in split_units(term)] or [fold(term)]
 
 
 def fold(word: str) -> str:
-    return unicodedata.normalize("NFC", word).casefold()
+    """Ignore case, also that of İ and ı, and composition and soft hyphens."""
+    return plain(word).replace("İ", "i").replace("ı", "i").casefold()

@@ -1,70 +1,112 @@
-"""Fixed terms: where src has one, its translation in mt becomes the glossary's."""
+"""Fixed terms: where src has one, its translation in mt becomes the glossary's.
+
+A term that mt has right is proposed as it stands, which keeps other edits off it.
+"""
 
 import math
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 
-from fairseq_pepe.memory.terms import find_terms, fold, has_terms, term_words
+from fairseq_pepe.memory.history import writes_dotless_i
+from fairseq_pepe.memory.terms import fold, has_terms
 from fairseq_pepe.proposers.protocol import MemoryProposer
-from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.proposers.terms.inflection import inflect
+from fairseq_pepe.proposers.terms.mentions import find_mentions, translations
+from fairseq_pepe.proposers.terms.places import Place, Prose
+from fairseq_pepe.proposers.terms.usage import Before, Mismatch, Use, article_for, find_uses
 from fairseq_pepe.rules.counting.translations import usual_translation
-from fairseq_pepe.rules.units import Text, View, read_text
+from fairseq_pepe.rules.units import View, read_text
+from fairseq_pepe.text.capitals import capitalise, uncapitalise, upper
+from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit, Segment, Term
 
 _ORIGIN = "glossary"
+_LONGEST_ACRONYM = 4
 
 
 class GlossaryProposer(MemoryProposer):
     def look_up(self, db: sqlite3.Connection, segments: Sequence[Segment]) -> list[list[Proposal]]:
         if not has_terms(db):
             return [[] for _ in segments]
-        own = self.knowledge.scopes.own(db, segments[0])
-        experience = own.experience if own else None
-        return [list(_propose(s, find_terms(db, s), experience)) for s in segments]
+        uses = cache(lambda term: find_uses(db, segments[0], term))
+        return [list(self._propose(db, segment, uses)) for segment in segments]
+
+    def _propose(
+        self, db: sqlite3.Connection, segment: Segment, uses: Callable[[str], list[Use]]
+    ) -> Iterator[Proposal]:
+        if not (found := find_mentions(db, segment)):
+            return
+        mt, mentions = found
+        right = {fold(mention.term.pe) for mention in mentions}
+        needs_alphabet = any("i" in mention.term.pe for mention in mentions)
+        dotless = needs_alphabet and writes_dotless_i(db, segment)
+        for mention in mentions:
+            term = mention.term
+            reason = f"the term [{term.src} → {term.pe or 'not ' + ', '.join(term.mt)}]"
+            plain = Proposal((), math.inf, _ORIGIN, reason, is_ordered=True)
+            yield replace(plain, forbids=tuple(form for form in term.mt if fold(form) not in right))
+            if not term.pe:
+                if mention.wrong:
+                    yield plain.vetoed("mt has it, and the glossary names no right translation")
+                continue
+            if not (mention.right or mention.wrong):
+                mention.wrong = mt.find(term.src) or self._usual(db, segment, term)
+            if not (mention.right or mention.wrong):
+                why = "it is not known which words of mt translate it. Name them in the column mt"
+                yield plain.vetoed(why)
+            for place in mention.right:
+                text = place.text if place.is_inflected else _cased(term.pe, place, mt, dotless)
+                yield replace(plain, edits=(Edit(place.start, place.end, text),))
+            for place, in_src, why in translations(mention, len(segment.src), len(segment.mt)):
+                edits, against = _replacement(mt, place, in_src, term.pe, uses(term.pe), dotless)
+                proposal = replace(plain, edits=edits)
+                yield proposal.vetoed(why or against) if why or against else proposal
+
+    def _usual(self, db: sqlite3.Connection, segment: Segment, term: Term) -> list[Place]:
+        own, mt = self.knowledge.scopes.own(db, segment), read_text(segment.mt)
+        places = []
+        for first, last in usual_translation(own.experience if own else None, term.src, mt):
+            word, opens = mt.units[first][1], bool(mt.values[first][View.LOWERED])
+            places.append(Place(*mt.span(first, last), word, word, False, opens))
+        return places
 
 
-def _propose(segment: Segment, terms: list[Term], own: Experience | None) -> Iterator[Proposal]:
-    """A term that mt has right is proposed as it stands, which keeps other edits off it."""
-    src, mt = read_text(segment.src), read_text(segment.mt)
-    claimed: set[int] = set()
-    for term in sorted(terms, key=lambda term: -len(term.src)):
-        places = [set(range(*found)) for found in _find(src, term.src)]
-        if not any(claimed.isdisjoint(place) for place in places):
-            continue  # src lacks it, or has it only inside a longer term.
-        claimed.update(*places)
-        reason = f"the term [{term.src} → {term.pe}]"
-        known = [place for form in (term.pe, *term.mt) for place in _find(mt, form)]
-        known.sort(key=lambda place: place[0] - place[1])  # The longest first.
-        found = known or _find(mt, term.src) or usual_translation(own, term.src, mt)
-        for start, end in found:
-            edit = _replacement(mt, start, end, term.pe)
-            yield Proposal((edit,), math.inf, _ORIGIN, reason, is_ordered=True)
-        if not found:
-            doubt = "it is not known which words of mt translate it. Name them in the column mt"
-            yield Proposal((), math.inf, _ORIGIN, reason).vetoed(doubt)
+def _replacement(
+    mt: Prose, old: Place, in_src: Place, term: str, uses: list[Use], dotless: bool
+) -> tuple[tuple[Edit, ...], str]:
+    """Return the edits that put the term in this place, and what speaks against them."""
+    needs_list = uses or old.is_inflected or in_src.is_inflected
+    words = mt.word_list if needs_list else None
+    new = inflect(term, old, in_src, uses, words)
+    edit = Edit(old.start, old.end, _cased(new or term, old, mt, dotless))
+    if new is None:
+        return (edit,), "it is not known which of its forms belongs here"
+    use = article_for(mt.text, old, new, uses, words)
+    if isinstance(use, Mismatch):
+        return (edit,), f"this user writes it after «{use.usual}», and not after «{use.word}»"
+    if use is None:
+        return (edit,), ""
+    start = Before.of(mt.text, old.start).start
+    article = uncapitalise(use.row.pe[use.before.start : use.place.start], dotless)
+    if mt.text[start].isupper():
+        article = upper(article, dotless) if mt.text.isupper() else capitalise(article, dotless)
+    return (*edits_between(mt.text[start : old.start], article, start), edit), ""
 
 
-def _replacement(mt: Text, start: int, end: int, term: str) -> Edit:
-    """A term in lower case takes the case that mt gives it."""
-    span = mt.span(start, end)
-    old = mt.text[slice(*span)]
-    if fold(old) == fold(term) and (term.islower() or old.isupper()):
-        return Edit(*span, old)
-    if mt.values[start][View.LOWERED] and term.split()[0].islower():
-        term = term[0].upper() + term[1:]
-    return Edit(*span, term)
-
-
-def _find(text: Text, term: str) -> list[tuple[int, int]]:
-    """Find whole units, in any case, but not as a part of a hyphenated word."""
-    wanted, units = term_words(term), text.units
-    words = [fold(word) for _, word in units]
-    spans = ((n, n + len(wanted)) for n, word in enumerate(words) if word == wanted[0])
-    return [
-        (start, end)
-        for start, end in spans
-        if words[start:end] == wanted
-        and units[end] != ("", "-")
-        and not (units[start - 1] == ("", "-") and not units[start][0])
-    ]
+def _cased(term: str, old: Place, mt: Prose, dotless: bool) -> str:
+    """Give a term the capitals that mt added to the glossary's spelling of the old one."""
+    found = old.text
+    if fold(found) == fold(term) and (term.islower() or found.isupper()):
+        return found
+    is_acronym = old.form.isupper() or len(found) <= _LONGEST_ACRONYM
+    if found.isupper() and len(found) > 1 and (mt.text.isupper() or not is_acronym):
+        return upper(term, dotless)
+    if not (found[0].isupper() and term.split()[0].islower()):
+        return term
+    if old.form.islower() and found.istitle() and (" " in found or mt.text.istitle()):
+        return " ".join(capitalise(word, dotless) for word in term.split(" "))
+    is_added = old.opens_sentence or (old.form.islower() and not found.isupper())
+    return capitalise(term, dotless) if is_added else term

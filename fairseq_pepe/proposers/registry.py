@@ -13,11 +13,11 @@ from fairseq_pepe.proposers.team import TeamProposer
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Segment
 
-NETWORK = "network"
+GLOSSARY, NETWORK = "glossary", "network"
 PROPOSERS: dict[str, Callable[[Knowledge], Proposer]] = {
     "recall": RecallProposer,
     "matches": MatchProposer,
-    "glossary": GlossaryProposer,
+    GLOSSARY: GlossaryProposer,
     "repairs": RepairProposer,
     "rules": RuleProposer,
     NETWORK: NetworkProposer,

@@ -51,6 +51,8 @@ class Proposal:
     is_trained: bool = False
     """The network was trained on its latest example, and has weighed that for itself."""
     may_change_numbers: bool = False
+    forbids: tuple[str, ...] = ()
+    """Terms that no other origin may write in this segment."""
 
     @property
     def confidence(self) -> float:

@@ -1,0 +1,106 @@
+"""Where a term stands in a text: as whole words, in any case, and perhaps inflected."""
+
+import unicodedata
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+import regex
+from rapidfuzz.distance import Prefix
+
+from fairseq_pepe.memory.terms import fold, term_words
+from fairseq_pepe.rules.units import View, read_text
+from fairseq_pepe.text.code import code_spans
+from fairseq_pepe.text.words import WordList, word_list
+
+_START, _LONGEST_ENDING, _LONGEST_PARTICLE = 2, 4, 2
+_IS_KATAKANA = regex.compile(r"\p{Word_Break=Katakana}").match
+"""Unicode never breaks a word between two of these: ログ is not in カタログ."""
+
+
+class Place(NamedTuple):
+    start: int
+    end: int
+    text: str
+    form: str
+    """The glossary's spelling of what stands here."""
+    is_inflected: bool
+    opens_sentence: bool
+
+
+class Prose:
+    """A text's words outside code. `sample` is more text, which helps to guess the language."""
+
+    def __init__(self, text: str, src: str = "", language: str = "", sample: str = "") -> None:
+        self.text, self._language, self._sample = text, language, sample
+        self._read = read_text(text)
+        self._words = [fold(word) for _, word in self._read.units]
+        self._in_code = {at for span in code_spans(text, src) for at in range(*span)}
+        self._by_start: dict[str, list[int]] = defaultdict(list)
+        for number, word in enumerate(self._words):
+            self._by_start[_bare(word)[:_START]].append(number)
+
+    @cached_property
+    def word_list(self) -> WordList | None:
+        return word_list(self._language, f"{self.text} {self._sample}")
+
+    def find(self, form: str) -> list[Place]:
+        wanted = term_words(form)
+        places = []
+        for first in self._by_start.get(_bare(wanted[0])[:_START], []):
+            last = first + len(wanted)
+            found = self._words[first:last]
+            if (found == wanted or self._is_inflection(first, form)) and self._is_whole(
+                first, last
+            ):
+                start, end = self._read.span(first, last)
+                opens = bool(self._read.values[first][View.LOWERED])
+                places.append(Place(start, end, self.text[start:end], form, found != wanted, opens))
+        return places
+
+    def _is_inflection(self, first: int, form: str) -> bool:
+        lemmas = [word for _, word in read_text(form).units if word]
+        words = [word for _, word in self._read.units[first : first + len(lemmas)]]
+        pairs = [(a, b) for a, b in zip(words, lemmas, strict=False) if fold(a) != fold(b)]
+        # A list is slow to load, so it is asked only about words that look alike.
+        if len(words) < len(lemmas) or not all(_looks_like(*pair) for pair in pairs):
+            return False
+        return all(
+            self.word_list.are_forms(*pair) if self.word_list else bool(particle(*pair))
+            for pair in pairs
+        )
+
+    def _is_whole(self, first: int, last: int) -> bool:
+        """A part of a hyphenated word is not, and nor is a part of a file's name."""
+        units = self._read.units
+        if units[last] == ("", "-") or (units[first - 1] == ("", "-") and not units[first][0]):
+            return False
+        for cut in (first, last):
+            (_, before), (gap, after) = units[cut - 1], units[cut]
+            if not gap and _IS_KATAKANA(before) and _IS_KATAKANA(after):
+                return False
+        start, end = self._read.span(first, last)
+        is_in_code = start in self._in_code or end - 1 in self._in_code
+        return not is_in_code or self._in_code.isdisjoint((start - 1, end))
+
+
+def particle(word: str, lemma: str) -> str:
+    """Return the one or two syllables that follow a word written in syllable blocks."""
+    is_syllable = sum(map(str.isalpha, unicodedata.normalize("NFD", lemma[-1]))) > 1
+    rest = fold(word).removeprefix(fold(lemma)) if fold(word).startswith(fold(lemma)) else ""
+    return rest if is_syllable and len(rest) <= _LONGEST_PARTICLE else ""
+
+
+def _looks_like(word: str, lemma: str) -> bool:
+    word, lemma = _bare(fold(word)), _bare(fold(lemma))
+    shared = Prefix.similarity(word, lemma)
+    return shared >= max(len(lemma) - 2, _START) and len(word) - shared <= _LONGEST_ENDING
+
+
+def _bare(word: str) -> str:
+    """Leave out accents, which come and go in a word's forms."""
+    if word.isascii():
+        return word
+    return unicodedata.normalize(
+        "NFC", regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFD", word))
+    )
