@@ -54,7 +54,8 @@ def take_in_order(
             proposal = proposal.vetoed("a surer edit takes its place")
         if proposal.is_sure:
             why = guard.objection(draft, edits, numbers=proposal.may_change_numbers)
-            why = why or (proposal.origin != GLOSSARY and guard.forbidden_term(draft, edits))
+            if not why and proposal.origin != GLOSSARY:
+                why = guard.forbidden_term(draft, edits)
             if why := why or (check and check(draft.text(edits))):
                 proposal = proposal.vetoed(why)
         if proposal.is_sure:

@@ -48,10 +48,10 @@ class Draft:
 
     def _touching(self, start: int, end: int) -> list[Edit]:
         first = bisect_left(self.edits, start, key=lambda edit: edit.end)
-        return self.edits[first : bisect_left(self.edits, (end + 1,), key=_place)]
+        return self.edits[first : bisect_left(self.edits, end + 1, key=lambda e: e.start)]
 
 
-def _place(edit: Edit) -> tuple[int, ...]:
+def _place(edit: Edit) -> tuple[int, int]:
     return edit.start, edit.end
 
 

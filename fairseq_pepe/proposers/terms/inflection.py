@@ -65,7 +65,7 @@ def _by_forms(term: str, old: Place, is_src_inflected: bool, words: WordList) ->
     has_few = is_src_inflected and max(len(olds), len(news)) <= _FEW_FORMS
     shared = len(endings & new_endings) / len(endings | new_endings)
     if shared >= _LEAST_SHARED_ENDINGS and lemma[stem:] == lowered[new_stem:]:
-        chosen = news & {lowered[:new_stem] + word[stem:]}
+        chosen = {lowered[:new_stem] + word[stem:]} & news
     elif has_few and len(news) == 1:
         chosen = set(news)
     elif has_few and words.knows(lowered):
