@@ -52,6 +52,8 @@ def below_header(
     if keeps_quotes and any(cell.startswith('"') for cell in renamed):
         raise PepeError(f"{place}: the cells are in quotes, which TSV keeps. Give --format csv.")
     width = len(header)
+    if remedy and not headers.likeness(heading.cells, options.columns):
+        remedy = f"If the table has no header, add one. {remedy}"
     for number, cells in lines:
         place = f"{name}, row {number}"
         if len(cells) == width:

@@ -1,0 +1,1 @@
+"""Glossaries, one file a format. Each reader gives `Entry`s."""
