@@ -24,7 +24,7 @@ def add_inputs(
         default=[],
         type=Path,
         metavar="FILE",
-        help=f"a table with the columns {', '.join(columns)}; an XLIFF, TMX, PO or subtitle "
+        help=f"a table with the columns {', '.join(columns)}; a CAT, Word, subtitle or string "
         'file; a folder of such files; or "-" for standard input',
     )
     files.required = False  # With nargs="*", a flag could not stand before the files.

@@ -10,6 +10,7 @@ from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.users import did_you_mean, forget, is_in_network, known_users
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import registry, table
+from fairseq_pepe.formats.documents.tmx_export import write_tmx
 from fairseq_pepe.formats.rows import CONTEXT, LANGUAGE
 from fairseq_pepe.memory import learning, matches, people, projects, rulebook
 from fairseq_pepe.memory.store import Store
@@ -43,7 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export = add("export", _export, "ID")
     common.add_output(export)
     export.add_argument(
-        "--format", choices=list(registry.TABLES), help="default: by the ending of OUT, or else tsv"
+        "--format",
+        choices=[*registry.TABLES, registry.TMX.name],
+        help="default: by the ending of OUT, or else tsv",
+    )
+    export.add_argument(
+        "--languages", nargs=2, metavar=("SOURCE", "TARGET"), help="for TMX, where rows name none"
     )
     add("forget", _forget, "ID")
     for command in (add("block", _block, "ID", "RULE"), add("unblock", _unblock, "ID", "RULE")):
@@ -126,11 +132,17 @@ def _show(arguments: argparse.Namespace, store: Store) -> None:
 
 
 def _export(arguments: argparse.Namespace, store: Store) -> None:
-    """Write a user's post-edits as a table that learn and train read."""
+    """Write a user's post-edits as a table that learn and train read, or as TMX."""
     _require_user(arguments, store)
     kind = arguments.format or table.output_kind(arguments.output)
     with store.reading() as db, common.binary_output(arguments.output) as output:
         rows = [*matches.export(db, arguments.id), *people.export(db, arguments.id)]
+        if (
+            registry.BY_NAME.get(arguments.format, registry.by_ending(arguments.output))
+            is registry.TMX
+        ):
+            write_tmx(rows, arguments.languages, output)
+            return
         columns = {name: name for name in ("user", "project", "src", "mt", "pe")}
         labels = {c: f for c, f in _LABELS.items() if any(map(attrgetter(f), rows))}
         # Programs read standard output by position, so it gains columns only where it must.

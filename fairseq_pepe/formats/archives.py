@@ -3,24 +3,126 @@
 import io
 import shutil
 import zipfile
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
 from typing import IO
 
+from fairseq_pepe.errors import PepeError, first_line
 from fairseq_pepe.formats.source import Source
+from fairseq_pepe.formats.units import Change, Document, Unit
+
+MAX_PARTS = 20_000
+_MOST_GROWTH, _SMALL = 200, 16 << 20
+"""Text packs to a tenth or a fiftieth. Only what is small may have packed far better."""
 
 PartWriter = Callable[[Source, IO[bytes]], None]
+PartReader = Callable[[Source], Document]
+
+
+class Archive:
+    def __init__(self, source: Source, remedy: str) -> None:
+        """Check the limits, before anything is unpacked."""
+        self._source, self._remedy = source, remedy
+        with self._opened() as archive:
+            members = archive.infolist()
+        self.names = [member.filename for member in members]
+        self._size = sum(member.file_size for member in members)
+        source.require_size(self._size)
+        if len(members) > MAX_PARTS:
+            raise PepeError(
+                f"{source.name}: it is past the limit of {MAX_PARTS:,} parts. Split it."
+            )
+        if self._size > max(_SMALL, _MOST_GROWTH * sum(m.compress_size for m in members)):
+            raise PepeError(
+                f"{source.name}: it unpacks to over {_MOST_GROWTH} times its size, which is the "
+                f"limit. {remedy}"
+            )
+        if len(set(self.names)) < len(members):
+            raise PepeError(f"{source.name}: two of its parts have one name. {remedy}")
+        if any(member.flag_bits & 1 for member in members):
+            raise PepeError(f"{source.name}: it has a password. Save it without one.")
+
+    def parts(self, names: Iterable[str]) -> Iterator[Source]:
+        """A part that is an archive itself gets its share of the limit."""
+        with self._opened() as archive:
+            for name in names:
+                content = archive.read(name)
+                share = self._source.most_bytes * len(content) // max(self._size, 1)
+                yield Source(_place(self._source, name), content, share)
+
+    def document(self, readers: Mapping[str, PartReader]) -> Document:
+        """Read these parts as one document."""
+
+        def units() -> Iterator[Unit]:
+            for part, read in zip(self.parts(readers), readers.values(), strict=True):
+                for unit in read(part).units:
+                    unit.part = unit.part or part.name
+                    yield unit
+
+        def write(changes: Iterable[Change], output: IO[bytes]) -> None:
+            by_part: dict[str, list[Change]] = defaultdict(list)
+            for change in changes:
+                by_part[change[0].part].append(change)
+            writers = {}
+            for name, read in readers.items():
+                place = _place(self._source, name) + ", "
+                if own := [c for p in by_part if f"{p}, ".startswith(place) for c in by_part[p]]:
+                    writers[name] = partial(_write_part, read, own)
+            rewrite(self._source, writers, output)
+
+        return Document(units(), write)
+
+    @contextmanager
+    def _opened(self) -> Iterator[zipfile.ZipFile]:
+        with (
+            _reporting(self._source, self._remedy),
+            self._source.open() as file,
+            zipfile.ZipFile(file) as archive,
+        ):
+            yield archive
 
 
 def rewrite(source: Source, writers: Mapping[str, PartWriter], output: IO[bytes]) -> None:
     """Copy the archive, and have each writer turn the part of that name into its new content."""
-    packed = io.BytesIO()
-    with source.open() as file, zipfile.ZipFile(file) as old, zipfile.ZipFile(packed, "w") as new:
+    if not writers:
+        with source.open() as file:
+            shutil.copyfileobj(file, output)
+        return
+    packed = io.BytesIO()  # Written to a pipe, a zip takes a form that not all programs read.
+    with (
+        _reporting(source, "Save it again."),
+        source.open() as file,
+        zipfile.ZipFile(file) as old,
+        zipfile.ZipFile(packed, "w") as new,
+    ):
+        new.comment = old.comment
         for member in old.infolist():
-            entry = zipfile.ZipInfo(member.filename, member.date_time)
-            entry.compress_type = zipfile.ZIP_DEFLATED
-            with old.open(member) as before, new.open(entry, "w") as after:
+            with old.open(member) as before, new.open(copy(member), "w") as after:
                 if write := writers.get(member.filename):
-                    write(Source(f"{source.name}, {member.filename}", before.read()), after)
+                    write(Source(_place(source, member.filename), before.read()), after)
                 else:
                     shutil.copyfileobj(before, after)
     output.write(packed.getvalue())
+
+
+def _write_part(read: PartReader, changes: list[Change], part: Source, output: IO[bytes]) -> None:
+    read(part).write(changes, output)
+
+
+def _place(source: Source, name: str) -> str:
+    return f"{source.name}, {name}"
+
+
+@contextmanager
+def _reporting(source: Source, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except PepeError:
+        raise
+    except Exception as error:  # zipfile passes on whatever its decompressors raise.
+        raise PepeError(
+            f"{source.name}: not a readable zip ({first_line(error)}). {remedy}"
+        ) from error

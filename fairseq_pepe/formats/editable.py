@@ -66,8 +66,8 @@ class DocumentFile:
         units: Iterable[Unit] = self._open().units
         if not isinstance(self._format, DocumentFormat):
             return iter(units)
-        if "src" in self._files:
-            units = selection.with_sources(units, self._format, self._files["src"], self._options)
+        sources = self._files.get("src")
+        units = selection.with_sources(units, self._format, sources, self._options, skipped)
         return selection.to_edit(units, self._options, skipped)
 
 

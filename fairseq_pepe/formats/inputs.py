@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats import parallel, post_edits, registry, selection, table
+from fairseq_pepe.formats import parallel, post_edits, registry, selection, stateless, table
 from fairseq_pepe.formats.options import DEFAULTS, NO_MT, FileOptions
 from fairseq_pepe.formats.registry import LINES, TSV, DocumentFormat, Format, Pairing
 from fairseq_pepe.formats.rows import Row
@@ -90,7 +90,9 @@ class Inputs:
         if not self.paths and role not in beside:
             raise _no_file(role)
         found = [
-            pair for path in self.paths or [beside.pop(role)] for pair in _files(path, without)
+            pair
+            for path in self.paths or [beside.pop(role)]
+            for pair in _files(path, without, self.options)
         ]
         for other, path in beside.items():
             if len(found) > 1 and not path.is_dir():
@@ -154,11 +156,16 @@ class Inputs:
             return parallel.read_parallel(bundle.files, options)
         units = format.open(bundle.main, options).units
         if bundle.role == "mt":
-            if "src" in bundle.others:
-                units = iter(selection.with_sources(units, format, bundle.others["src"], options))
+            sources = bundle.others.get("src")
+            units = iter(selection.with_sources(units, format, sources, options, skipped))
             return (
                 unit.as_row(user=unit.user, src=unit.src, mt=unit.text)
                 for unit in selection.to_edit(units, options, skipped)
+            )
+        if format.pairing in (Pairing.BY_KEY, Pairing.BY_ORDER):
+            require_files(bundle, [] if "mt" in required else ["src"])
+            return stateless.stateless_rows(
+                units, format, bundle.others, options, skipped, recorded, needs_mt="mt" in required
             )
         if not is_by_id:
             require_files(bundle, ["mt" if "mt" in required else "src"])
@@ -204,7 +211,7 @@ def _no_file(column: str) -> PepeError:
     return PepeError(f"There is no file for {MEANINGS[column]}. Name it with {FLAGS[column]}.")
 
 
-def _files(path: Path, without: Path | None) -> list[tuple[Path, Path]]:
+def _files(path: Path, without: Path | None, options: FileOptions) -> list[tuple[Path, Path]]:
     if not path.is_dir():
         return [(path, Path(path.name))]
     inner = without.resolve() if without and without.resolve() != path.resolve() else None
@@ -212,12 +219,15 @@ def _files(path: Path, without: Path | None) -> list[tuple[Path, Path]]:
     found = [
         (file, file.relative_to(path))
         for file in sorted(path.rglob("*"))
-        if registry.by_ending(file)
-        and not file.is_dir()
+        if not file.is_dir()
+        and registry.is_taken_from_folder(file, options)
         # Office keeps a lock file beside each open one.
         and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
         and not (inner and file.resolve().is_relative_to(inner))
     ]
     if not found:
-        raise PepeError(f"{path}: it holds no table, CAT or subtitle file. Name a file.")
+        raise PepeError(
+            f"{path}: it holds no table, CAT or subtitle file. Name a file, or give --format for "
+            "Word files, packages or string files."
+        )
     return found

@@ -1,7 +1,8 @@
-"""Finding the MT that goes with the post-edits of a CAT or subtitle file."""
+"""Finding the MT that goes with the post-edits of a document."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
+from typing import NamedTuple
 
 from fairseq_pepe.formats.documents import subtitles
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED, FileOptions
@@ -13,8 +14,15 @@ from fairseq_pepe.formats.timing import match_cues
 from fairseq_pepe.formats.units import Skipped, Unit
 from fairseq_pepe.text.diffs import resembles
 
-Recorded = Callable[[Unit, str | None], tuple[str, str] | None]
-"""Finds the mt and ape that `edit` recorded for a unit: the latest, or those with this ape."""
+
+class Recorded(NamedTuple):
+    """The mt and ape that `edit` recorded."""
+
+    find: Callable[[Unit, str | None], tuple[str, str] | None]
+    """Gives a unit's latest, or those with this ape."""
+    under: Callable[[str], list[tuple[str, str]]]
+    """Lists all that have this key, from any file."""
+
 
 _Earlier = tuple[str, str | None, bool | None]
 """A unit's text, mt and is_mt in another file."""
@@ -41,29 +49,32 @@ def bilingual_rows(
     def kinds_of(unit: Unit) -> list[str]:
         return [] if unit.is_confirmed else [UNCONFIRMED]
 
-    def row(unit: Unit) -> Row | None:
+    def rows_of(unit: Unit) -> Iterator[Row]:
         mt, ape = unit.mt, None
         if found := find("mt", unit):
             text, kept, is_mt = found
             if is_mt is False and kept is None and NOT_MT not in options.include:
                 skipped.add(unit.place, "that had not been MT", f"--include {NOT_MT} takes them.")
-                return None
+                return
             mt = kept or text
-            mt, ape = (recorded and recorded(unit, text)) or (mt, None)
+            mt, ape = (recorded and recorded.find(unit, text)) or (mt, None)
         # A tool that got its MT from the server keeps the edited text as that.
-        elif recorded and (pair := recorded(unit, None)) and mt in (None, *pair):
+        elif recorded and (pair := recorded.find(unit, None)) and mt in (None, *pair):
             mt, ape = pair
         if offered := find("ape", unit):
             ape = offered[0]
         is_match = takes_matches and (unit.is_match or NO_MT in options.include)
         if mt is None and needs_mt and not is_match:
             skipped.add(unit.place, "whose MT is unknown", _how_to_get_mt(unit, "mt" in others))
-            return None
-        return unit.as_row(user=unit.user, src=unit.src, mt=mt, pe=unit.text, ape=ape)
+            return
+        cells = {"user": unit.user, "project": unit.project or None, "src": unit.src}
+        if takes_matches and unit.is_match and unit.mt:  # A memory that we exported gives both.
+            yield unit.as_row(**cells, pe=unit.text)
+        yield unit.as_row(**cells, mt=mt, pe=unit.text, ape=ape)
 
     chosen = choose(units, kinds_of, options, skipped)
     for family, members in groupby(chosen, key=lambda unit: unit.family):
-        rows: Iterable[Row] = filter(None, map(row, members))
+        rows: Iterable[Row] = (row for unit in members for row in rows_of(unit))
         yield from _without_twins(list(rows), skipped) if family else rows
 
 
@@ -89,7 +100,7 @@ def subtitle_rows(
         if (
             role == "mt"
             and recorded
-            and any(pairs := [recorded(drafts[n], drafts[n].text) for n in ours])
+            and any(pairs := [recorded.find(drafts[n], drafts[n].text) for n in ours])
         ):
             cells["ape"] = cells["mt"]
             cells["mt"] = [p[0] if p else text for p, text in zip(pairs, cells["ape"], strict=True)]
@@ -137,5 +148,5 @@ def _how_to_get_mt(unit: Unit, has_before: bool) -> str:
     if has_before:
         return "The file from --mt has no translation with that id and source."
     if unit.is_match:
-        return "pepe learn takes them as exact matches, and with --engine gives them MT."
+        return "pepe learn takes them as exact matches. Its --engine, or pepe synthesize, adds MT."
     return "Give the file from before post-editing with --mt."

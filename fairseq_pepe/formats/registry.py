@@ -6,13 +6,22 @@ A format is one module and one line of FORMATS. Its reader is `read(source, opti
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum, auto
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import IO
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.formats.documents import po, subtitles, tmx, xliff
+from fairseq_pepe.formats.documents import (
+    android,
+    json_strings,
+    package,
+    po,
+    subtitles,
+    tmx,
+    word,
+    xliff,
+)
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.tables import delimited, json_lines, tsv, workbook
@@ -25,13 +34,15 @@ class Pairing(Enum):
 
     BY_ID = auto()
     BY_TIME = auto()
+    BY_KEY = auto()
+    BY_ORDER = auto()
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
     endings: str = ""
-    """Those of the files that are taken from a folder, with spaces between."""
+    """Those that a folder gives, with spaces between. With none, it does only for --format."""
     _: KW_ONLY
     named_only: str = ""
     """Endings that count only where the user names the file, or the format."""
@@ -39,6 +50,7 @@ class Format:
     """Another format under whose endings it comes, and how to tell it by its content."""
     has_source: bool = False
     """Whether the file holds the source text beside the translation."""
+    is_text: bool = True
 
     @property
     def is_table(self) -> bool:
@@ -56,7 +68,6 @@ class TableFormat(Format):
     read: Callable[[Source, FileOptions], Table]
     write: Callable[[Sequence[str], Iterable[Sequence[str]], IO[bytes]], None]
     """Writes a new table from a header and lines."""
-    is_text: bool = True
     has_source: bool = True
 
     @property
@@ -84,6 +95,16 @@ LINES = Format("lines")
 TSV = TableFormat(
     "tsv", ".tsv", read=tsv.read, write=tsv.write, passes_for=("csv", tsv.is_named_csv)
 )
+TMX = DocumentFormat(
+    "tmx", ".tmx", read=tmx.read, has_source=True, passes_for=("xliff", tmx.is_one)
+)
+PACKAGE = DocumentFormat(
+    "package",
+    named_only=".sdlppx .sdlrpx .wsxz .mqxlz .mqout .mqback .xlz",
+    read=package.read,
+    has_source=True,
+    is_text=False,
+)
 FORMATS: tuple[TableFormat | DocumentFormat, ...] = (
     TSV,
     TableFormat("csv", ".csv", read=delimited.read, write=delimited.write),
@@ -93,26 +114,46 @@ FORMATS: tuple[TableFormat | DocumentFormat, ...] = (
     ),
     DocumentFormat(
         "xliff",
-        ".xliff .xlf .xlf2 .sdlxliff .mqxliff .mxliff",
+        xliff.ENDINGS,
         named_only=".xml",
         read=xliff.read,
         has_source=True,
         passes_for=("tmx", xliff.is_one),
     ),
-    DocumentFormat("tmx", ".tmx", read=tmx.read, has_source=True, passes_for=("xliff", tmx.is_one)),
+    TMX,
     DocumentFormat("po", ".po", named_only=".pot", read=po.read, has_source=True),
     DocumentFormat("srt", ".srt", read=subtitles.read_srt, pairing=Pairing.BY_TIME),
     DocumentFormat("vtt", ".vtt", read=subtitles.read_vtt, pairing=Pairing.BY_TIME),
+    PACKAGE,
+    DocumentFormat(
+        "docx", named_only=".docx .docm", read=word.read, pairing=Pairing.BY_ORDER, is_text=False
+    ),
+    DocumentFormat(
+        "json",
+        named_only=".json .arb",
+        read=json_strings.read,
+        pairing=Pairing.BY_KEY,
+        passes_for=("jsonl", json_strings.is_one),
+    ),
+    DocumentFormat(
+        "android",
+        named_only=".xml",
+        read=android.read,
+        pairing=Pairing.BY_KEY,
+        passes_for=("xliff", android.is_one),
+    ),
 )
 BY_NAME = {format.name: format for format in FORMATS}
 TABLES = {format.name: format for format in FORMATS if isinstance(format, TableFormat)}
 
 _IN_FOLDERS = {ending: format for format in FORMATS for ending in format.endings.split()}
-_NAMED_ONLY = {ending: format for format in FORMATS for ending in format.named_only.split()}
+_NAMED_ONLY = {ending: format for format in FORMATS[::-1] for ending in format.named_only.split()}
+"""Of formats that share an ending, the first has it."""
 _UNREAD = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as .xlsx or .csv"),
-    **dict.fromkeys((".zip", ".gz", ".mqxlz", ".sdlppx", ".sdlrpx", ".xlz"), "Unpack it first"),
-    **dict.fromkeys((".docx", ".doc", ".rtf", ".pdf"), "Export XLIFF from your CAT tool"),
+    **dict.fromkeys((".zip", ".gz"), "Unpack it first"),
+    **dict.fromkeys((".doc", ".rtf", ".odt"), "Save it as .docx"),
+    ".pdf": "Export XLIFF from your CAT tool",
     **dict.fromkeys((".ass", ".ssa", ".stl"), "Save it as .srt or .vtt"),
     ".sdltm": "Export it as TMX",
     ".mo": "Give its .po file",
@@ -122,6 +163,16 @@ _UNREAD = {
 def by_ending(name: str | PurePath | None) -> Format | None:
     """Give the format that a name stands for in a folder, or as an output."""
     return _IN_FOLDERS.get(PurePath(name or "").suffix.lower())
+
+
+def is_taken_from_folder(path: Path, options: FileOptions) -> bool:
+    """A format with no endings of its own is taken only on request, and then alone."""
+    asked = BY_NAME.get(options.format or "")
+    if not asked or asked.endings:
+        return by_ending(path) is not None
+    if path.suffix.lower() not in asked.named_only.split():
+        return False
+    return format_of(Source.at(path), replace(options, format=None)) is asked
 
 
 def named_format(source: Source, options: FileOptions, default: Format = TSV) -> Format:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats import pairing
 from fairseq_pepe.formats.documents import subtitles
 from fairseq_pepe.formats.options import CONFIRMED, LOCKED, NOT_MT, UNCONFIRMED, FileOptions
-from fairseq_pepe.formats.registry import FORMATS, DocumentFormat, format_of
+from fairseq_pepe.formats.registry import FORMATS, DocumentFormat, Pairing, format_of
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.timing import match_cues
 from fairseq_pepe.formats.units import Skipped, Unit
@@ -41,16 +42,33 @@ def _opened(unit: Unit) -> Unit:
 
 
 def with_sources(
-    cues: Iterable[Unit], format: DocumentFormat, source: Source, options: FileOptions
-) -> list[Unit]:
-    """Give each cue the source text of its time."""
-    cues = list(cues)
-    found = at_times(cues, list(open_other(source, options, format)))
+    units: Iterable[Unit],
+    format: DocumentFormat,
+    source: Source | None,
+    options: FileOptions,
+    skipped: Skipped,
+) -> Iterable[Unit]:
+    """Give each unit its source text from another file, if there is one."""
+    if source is None and format.pairing is not Pairing.BY_KEY:
+        return units
+    units, originals = list(units), list(open_other(source, options, format) if source else ())
+    if format.pairing is Pairing.BY_KEY:
+        pairing.give_sources_by_key(units, originals)
+    elif format.pairing is Pairing.BY_ORDER:
+        sources = pairing.sources_by_order(units, originals, skipped)
+        for unit in units:
+            unit.src = sources.get(unit.key, "")
+    else:
+        _give_sources_by_time(units, originals)
+    return units
+
+
+def _give_sources_by_time(cues: list[Unit], originals: list[Unit]) -> None:
+    found = at_times(cues, originals)
     uses = Counter(position for texts in found for position in texts)
     for cue, texts in zip(cues, found, strict=True):
         cue.src = subtitles.join_lines(list(texts.values()))
         cue.shares_source = any(uses[position] > 1 for position in texts)
-    return cues
 
 
 def choose(
@@ -70,7 +88,9 @@ def choose(
         ):
             skipped.add(unit.place, "in other languages")
         elif barred := [kind for kind in kinds_of(unit) if kind not in options.include]:
-            why = _COPY if unit.is_copy and barred[0] == NOT_MT else _WHY[barred[0]]
+            why = _WHY[barred[0]]
+            if barred[0] == NOT_MT and (unit.is_copy or unit.is_pending):
+                why = _COPY if unit.is_copy else "edited by an earlier run"
             skipped.add(unit.place, why, f"--include {','.join(barred)} takes these.")
         else:
             first = first or language

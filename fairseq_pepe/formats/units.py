@@ -37,8 +37,12 @@ class Unit:
     """Whether the file says that the text began as a translation memory's, and not as MT."""
     is_copy: bool = False
     """Whether the text is the source again, which tools put where a translation is to come."""
+    is_pending: bool = False
+    """Whether it holds tracked changes of ours that nobody has accepted or rejected."""
+    doubt: str = ""
+    """Why it teaches nothing, worded to follow a count of skipped segments."""
     is_bilingual: bool = False
-    """Whether it is in a CAT file, where its id alone finds it again."""
+    """Whether its id alone finds it again after post-editing, so that its MT is worth recording."""
     is_match: bool = False
     """Whether it is in a translation memory, which is expected to have no MT."""
     shares_source: bool = False

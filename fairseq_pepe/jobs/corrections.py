@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from fairseq_pepe import storage
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.formats.options import NO_MT
+from fairseq_pepe.formats.post_edits import Recorded
 from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.units import Unit
 from fairseq_pepe.jobs.alignment import require_aligned, slipped_rows
@@ -69,7 +71,8 @@ class Record:
             found = self._handout(unit.segment(unit.user or self.user, self.project))
             return found if found and ape in (None, found[1]) else None
 
-        for row in inputs.rows(required, recorded=recorded, takes_matches=takes_matches):
+        record = Recorded(recorded, partial(drafts.list_drafts, self.db))
+        for row in inputs.rows(required, recorded=record, takes_matches=takes_matches):
             yield row
             is_match = takes_matches and not row.text("mt").strip()
             if is_match and (found := self._handout(row.segment(self.user, self.project))):

@@ -135,6 +135,8 @@ class _Saved(Inputs):
 
 def _is_cat_file(name: str) -> bool:
     format = registry.by_ending(name)
+    if Path(name).suffix.lower() in registry.PACKAGE.named_only.split():
+        return True
     return isinstance(format, registry.DocumentFormat) and format.has_source
 
 

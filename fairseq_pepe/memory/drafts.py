@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fairseq_pepe.memory.rows import text_key
 from fairseq_pepe.memory.store import Store
 
-_MOST_DRAFTS = 1_000_000
+_MOST_DRAFTS, _MOST_LISTED = 1_000_000, 100
 
 
 class Draft(NamedTuple):
@@ -51,3 +51,9 @@ def find_draft(
         " ORDER BY user = ?2 DESC, rowid DESC",
         (text_key(unit), user, ape),
     ).fetchone()
+
+
+def list_drafts(db: sqlite3.Connection, unit: str) -> list[tuple[str, str]]:
+    """Return the latest mt and ape under a key that many files have, as a paragraph's place."""
+    query = "SELECT mt, ape FROM drafts WHERE unit = ? AND is_mt ORDER BY rowid DESC LIMIT ?"
+    return db.execute(query, (text_key(unit), _MOST_LISTED)).fetchall()

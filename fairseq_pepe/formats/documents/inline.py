@@ -15,7 +15,7 @@ from fairseq_pepe.formats.patches import Atom, Patch, Unfit, respell
 from fairseq_pepe.formats.xml_tree import CDATA_END, CDATA_START, Node
 from fairseq_pepe.text.markup import stand_in
 
-_PAIRED, _OPENING, _CLOSING = ("g", "pc", "hi"), ("bpt", "bx", "sc"), ("ept", "ex", "ec")
+_OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
 _MARK = re.compile(r"</?\d+/?>")
 _LITERAL_MARK = re.compile(rb"(?:<|&lt;|&#0*60;|&#x0*3[cC];)/?(\d{1,9})")
 _BROKEN = "it would lose or break an inline code"
@@ -23,6 +23,9 @@ _BROKEN = "it would lose or break an inline code"
 
 class Codes:
     """Reads one segment's source and translations."""
+
+    paired: tuple[str, ...] = ("g", "pc", "hi")
+    """The elements whose content is text."""
 
     def __init__(self, source: Node, codec: str) -> None:
         self._source, self._codec = source, codec
@@ -87,7 +90,7 @@ class Codes:
         opened: dict[str, int] = {}
 
         def number(node: Node, role: str) -> int:
-            name = role, node.get("x") or node.get("id") or node.get("i") or node.text
+            name = role, self._name(node)
             seen[name] += 1
             return self._number((*name, seen[name]))
 
@@ -104,11 +107,13 @@ class Codes:
                 if node.name == "sm" and self._protects(node) and ends.get(link, 0) > done:
                     done = ends[link]
                     yield f"<{number(node, 'mrk')}/>", read(node.start, done)
-                elif node.name in ("sm", "em") or _is_deleted(node):
+                elif (node.name in ("sm", "em") and node.name not in self.paired) or _is_deleted(
+                    node
+                ):
                     yield "", whole
                 elif node.name == "mrk" and not self._protects(node):
                     yield from [("", node.tag), *walk(node), ("", read(node.inner[1], done))]
-                elif node.name in _PAIRED and whole != node.tag and not self._protects(node):
+                elif node.name in self.paired and whole != node.tag and not self._protects(node):
                     n = number(node, "pair")
                     closing = read(node.inner[1], done)
                     yield from [(f"<{n}>", node.tag), *walk(node), (f"</{n}>", closing)]
@@ -122,6 +127,10 @@ class Codes:
             yield from xml_tree.atoms_of(read(done, end))
 
         return list(walk(segment))
+
+    def _name(self, node: Node) -> str:
+        """Say what a code has in common with its counterpart in the source."""
+        return node.get("x") or node.get("id") or node.get("i") or node.text
 
     def _protects(self, node: Node) -> bool:
         """A target's marker need not repeat what the source's says."""
@@ -142,6 +151,10 @@ def without_codes(text: str) -> str:
 
 def text_of(text: str) -> str:
     return _MARK.sub("", text)
+
+
+def marks_of(text: str) -> list[str]:
+    return _MARK.findall(text)
 
 
 def is_protected(node: Node) -> bool:

@@ -13,6 +13,9 @@ from fairseq_pepe.formats.units import Document, Unit, text_document
 from fairseq_pepe.formats.xml_tree import Node
 from fairseq_pepe.text.languages import is_language, language_tag
 
+OWN = "pepe-"
+"""Starts the properties that keep a row's mt, project and context."""
+UNKNOWN = "und"
 _MACHINE = "MT!"
 """The author that CAT tools give to machine translation."""
 
@@ -46,6 +49,11 @@ def _units(source: Source, codec: str, main: str | None) -> Iterator[Unit]:
             yield Unit(place=place, src="", text="")
             continue
         codes = Codes(_segment(place, originals[0][1]), codec)
+        own = {
+            p.get("type").removeprefix(f"x-{OWN}"): p.text
+            for p in node.all("prop")
+            if OWN in p.get("type")
+        }
         for language, variant in variants:
             if variant is not originals[0][1]:
                 target = _segment(place, variant)
@@ -56,7 +64,13 @@ def _units(source: Source, codec: str, main: str | None) -> Iterator[Unit]:
                     src=codes.src,
                     text=codes.read(target),
                     user=user,
-                    languages=(main, language),
+                    mt=own.get("mt"),
+                    project=own.get("project", ""),
+                    context=own.get("context", ""),
+                    languages=(
+                        "" if main == UNKNOWN else main,
+                        "" if language == UNKNOWN else language,
+                    ),
                     is_confirmed=not is_raw,
                     is_mt=is_raw or None,
                     is_bilingual=True,

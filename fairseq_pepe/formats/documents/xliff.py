@@ -20,6 +20,7 @@ from fairseq_pepe.formats.units import Document, Unit, text_document
 from fairseq_pepe.formats.xml_tree import Node
 from fairseq_pepe.text.languages import language_tag
 
+ENDINGS = ".xliff .xlf .xlf2 .sdlxliff .mqxliff .mxliff"
 _MAX_SEGMENTS = 5000
 _CONFIRMED = ("translated", "reviewed", "signed-off", "final")
 _AWAITING = ("new", "needs-translation", "initial")

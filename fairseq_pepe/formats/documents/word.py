@@ -1,0 +1,143 @@
+"""Word documents. A paragraph is a segment, and an edit is a tracked change."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import count
+from typing import IO
+
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats import xml_tree
+from fairseq_pepe.formats.archives import Archive
+from fairseq_pepe.formats.documents.inline import without_codes
+from fairseq_pepe.formats.documents.word_changes import AUTHOR, NEW_ID, tracked
+from fairseq_pepe.formats.documents.word_text import Paragraph, Story
+from fairseq_pepe.formats.options import FileOptions
+from fairseq_pepe.formats.patches import Patch, Unfit
+from fairseq_pepe.formats.source import Source
+from fairseq_pepe.formats.units import Change, Document, Unit, text_document
+
+_REMEDY = "Save it from Word as .docx, with no password."
+_TYPES = "[Content_Types].xml"
+_STORY = re.compile(
+    r"(?:wordprocessingml|ms-word)\..*?(main|header|footer|footnotes|endnotes)\+xml"
+)
+_ID = re.compile(rb""":id=["'](\d{1,9})["']""")
+
+
+def read(source: Source, _: FileOptions) -> Document:
+    archive, positions = Archive(source, _REMEDY), Counter[str]()
+    stories = _stories(source, archive)
+    parts = archive.document(
+        {name: partial(_read_part, source.name, kind, positions) for name, kind in stories.items()}
+    )
+
+    def write(changes: Iterable[Change], output: IO[bytes]) -> None:
+        taken = {int(n) for part in archive.parts(stories) for n in _ID.findall(part.head(-1))}
+        free = (number for number in count(1) if number not in taken)
+
+        def numbered(patch: Patch) -> Patch:
+            return patch._replace(text=re.sub(NEW_ID, lambda _: str(next(free)), patch.text))
+
+        parts.write(((unit, list(map(numbered, patches))) for unit, patches in changes), output)
+
+    return Document(parts.units, write)
+
+
+def _stories(source: Source, archive: Archive) -> dict[str, str]:
+    """Find the parts that hold text, the body first, and say of what kind each is."""
+    names, stories = {name.lower(): name for name in archive.names}, {}
+    for types in archive.parts({_TYPES} & {*archive.names}):
+        for node, _ in xml_tree.read_elements(types, {"Override"}):
+            name = names.get(node.get("PartName").lower().lstrip("/"))
+            if name and (kind := _STORY.search(node.get("ContentType")[:200])):
+                stories[name] = kind[1]
+    if "main" not in stories.values():
+        if "word/document.xml" not in names:
+            raise PepeError(f"{source.name}: not a Word document. {_REMEDY}")
+        stories[names["word/document.xml"]] = "main"
+    return dict(sorted(stories.items(), key=lambda item: (item[1] != "main", len(item[0]), item)))
+
+
+def _read_part(name: str, kind: str, positions: Counter[str], part: Source) -> Document:
+    codec = xml_tree.declared_codec(part)
+    place = name if kind == "main" else f"{name}, {kind}"
+    return text_document(part, codec, _units(place, kind, positions, part, codec))
+
+
+def _units(
+    place: str, kind: str, positions: Counter[str], part: Source, codec: str
+) -> Iterator[Unit]:
+    """Paragraphs are counted as they were before any tracked change, and without the empty."""
+    story = Story()
+    blocks = (story.read(node) for node, _ in xml_tree.read_elements(part, {"p"}))
+    for group in _linked(list(block) for block in blocks):
+        # Of paragraphs whose breaks are tracked, each may be a part of an old or a new one.
+        texts = [
+            (without_codes(p.text(_nobody)), without_codes(p.text(_everybody))) for _, p in group
+        ]
+        pairs = [n for n, (old, new) in enumerate(texts) if old and new]
+        continues = False
+        for (block, paragraph), (old, new) in zip(group, texts, strict=True):
+            is_counted = bool(old) and not continues
+            positions[kind] += is_counted
+            continues = paragraph.is_break_inserted and (continues or bool(old))
+            if not (old or new):
+                continue
+            unit = _unit(f"{place}, paragraph {max(positions[kind], 1)}", paragraph, codec)
+            unit.scope, unit.block = f"word\0{kind}", block
+            unit.id = str(positions[kind]) if is_counted else ""
+            if len(pairs) > 1:
+                unit.is_mt, unit.doubt = False, "that were split or joined"
+            elif not old:
+                unit.doubt = "that were added"
+            yield unit
+
+
+def _linked(blocks: Iterable[list[Paragraph]]) -> Iterator[list[tuple[int, Paragraph]]]:
+    """Group paragraphs that a tracked break links. Each comes with the start of its block."""
+    group: list[tuple[int, Paragraph]] = []
+    for block in blocks:
+        for paragraph in block:
+            group.append((block[0].node.start, paragraph))
+            # The break of a paragraph that came or went whole links nothing that matters.
+            sides = (without_codes(paragraph.text(who)) for who in (_nobody, _everybody))
+            is_tracked = paragraph.is_break_inserted or paragraph.is_break_deleted
+            if not is_tracked or (len(group) == 1 and not all(sides)):
+                yield group
+                group = []
+    yield group
+
+
+def _unit(place: str, paragraph: Paragraph, codec: str) -> Unit:
+    view, authors = paragraph.view(_everybody), paragraph.authors
+    # A change of ours is unresolved until it is accepted, rejected or typed over.
+    added = [piece for piece in paragraph.pieces if piece.inserted_by == AUTHOR]
+    is_pending = AUTHOR in authors and not (added and all(p.deleted_by for p in added))
+    # On both sides of a person's changes, it teaches nothing and does not hide theirs.
+    mt = paragraph.text(lambda author: is_pending and author == AUTHOR)
+    return Unit(
+        place=place,
+        src="",
+        text="".join(piece.text for piece in view),
+        mt=mt if authors - {AUTHOR} else None,
+        is_bilingual=True,
+        is_mt=False if authors else None,
+        is_pending=is_pending,
+        doubt=f"with changes by {AUTHOR} that are neither accepted nor rejected"
+        * (authors == {AUTHOR}),
+        patch=_refuse if authors else partial(tracked, view, codec),
+    )
+
+
+def _refuse(_: str) -> list[Patch]:
+    raise Unfit("it lies in a paragraph that has tracked changes already")
+
+
+def _everybody(_: str) -> bool:
+    return True
+
+
+def _nobody(_: str) -> bool:
+    return False

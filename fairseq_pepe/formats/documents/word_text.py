@@ -1,0 +1,156 @@
+"""The text of a Word paragraph, which lies in runs, with its tracked changes.
+
+    <r><t>Dein </t></r> <del><r><delText>Handy</delText></r></del> <ins><r><t>Telefon</t></r></ins>
+
+has three pieces. Rejecting the changes reads "Dein Handy", and accepting them "Dein Telefon".
+Formatting is no part of the text. What is not text, such as a picture, a footnote's mark or a
+field that Word computes, is a code: <1/>.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import count, groupby
+from typing import NamedTuple
+
+from fairseq_pepe.formats.xml_tree import Node
+
+_INSERTING, _DELETING = ("ins", "moveTo"), ("del", "moveFrom")
+_WRAPPERS = ("hyperlink", "smartTag", "sdt", "sdtContent", "customXml", "bdo", "dir", "fldSimple")
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"}
+_CHARACTERS |= {"noBreakHyphen": "\u2011", "softHyphen": "\u00ad"}
+_OBJECTS = (
+    *("footnoteReference", "endnoteReference", "drawing", "pict", "object", "sym", "ruby"),
+    *("AlternateContent", "oMath", "oMathPara"),
+)
+_OFF = ("0", "false", "off")
+
+
+class Piece(NamedTuple):
+    text: str
+    node: Node
+    run: Node
+    parent: Node
+    """The paragraph, link or the like that holds the run."""
+    inserted_by: str | None
+    deleted_by: str | None
+    code: object = None
+    """Neighbours that have the same are one code."""
+
+    @property
+    def is_editable(self) -> bool:
+        return self.node.name == "t" and self.code is None
+
+
+class Paragraph(NamedTuple):
+    node: Node
+    pieces: list[Piece]
+    is_break_inserted: bool
+    is_break_deleted: bool
+
+    @property
+    def authors(self) -> set[str]:
+        return {a for p in self.pieces for a in (p.inserted_by, p.deleted_by) if a is not None}
+
+    def view(self, accepts: Callable[[str], bool]) -> list[Piece]:
+        """Accept the changes of some authors, reject the others', and number the codes."""
+        shown = (
+            piece
+            for piece in self.pieces
+            if (piece.inserted_by is None or accepts(piece.inserted_by))
+            and (piece.deleted_by is None or not accepts(piece.deleted_by))
+        )
+        view, numbers = list[Piece](), count(1)
+        for code, group in groupby(shown, key=lambda piece: piece.code):
+            pieces = list(group)
+            view += pieces if code is None else [pieces[0]._replace(text=f"<{next(numbers)}/>")]
+        return view
+
+    def text(self, accepts: Callable[[str], bool]) -> str:
+        return "".join(piece.text for piece in self.view(accepts))
+
+
+class _Field:
+    instruction, has_result = "", False
+
+
+class Story:
+    """Reads paragraphs in their order, since a field such as a table of contents spans many."""
+
+    def __init__(self) -> None:
+        self._fields: list[_Field] = []
+
+    def read(self, node: Node) -> Iterator[Paragraph]:
+        """Yield the paragraph, and then those of its text boxes."""
+        marks = {
+            mark.name
+            for properties in node.all("pPr")
+            for style in properties.all("rPr")
+            for mark in style.children
+        }
+        pieces = list(self._pieces(node, None, None, None))
+        yield Paragraph(node, pieces, bool(marks & {*_INSERTING}), bool(marks & {*_DELETING}))
+        for piece in pieces:
+            if piece.node.name in _OBJECTS and piece.deleted_by is None:
+                story = Story()
+                for inner in _boxed(piece.node, False):
+                    yield from story.read(inner)
+
+    def _pieces(
+        self, parent: Node, inserted: str | None, deleted: str | None, code: object
+    ) -> Iterator[Piece]:
+        for node in parent.children:
+            if node.name in _INSERTING:
+                yield from self._pieces(node, node.extra("author"), deleted, code)
+            elif node.name in _DELETING:
+                yield from self._pieces(node, inserted, node.extra("author"), code)
+            elif node.name in _WRAPPERS:
+                yield from self._pieces(node, inserted, deleted, code or _if_computed(node))
+            elif node.name in _OBJECTS:
+                yield Piece("", node, node, parent, inserted, deleted, code or node)
+            elif node.name == "r":
+                for text, part, own in self._run(node):
+                    yield Piece(text, part, node, parent, inserted, deleted, code or own)
+
+    def _run(self, run: Node) -> Iterator[tuple[str, Node, object]]:
+        styles = (style for group in run.all("rPr") for style in group.all("vanish"))
+        hidden = "hidden" if any(style.extra("val") not in _OFF for style in styles) else None
+        fields = self._fields
+        for node in run.children:
+            kind = node.extra("fldCharType") if node.name == "fldChar" else ""
+            if kind == "begin":
+                fields.append(_Field())
+            elif fields and kind == "separate":
+                fields[-1].has_result = True
+            elif fields and kind == "end":
+                fields.pop()
+            elif fields and node.name in ("instrText", "delInstrText"):
+                fields[-1].instruction = (fields[-1].instruction + node.text).lstrip()[:20]
+            elif not fields or fields[-1].has_result:
+                computed = next((f for f in fields[:9] if not _is_link(f.instruction)), hidden)
+                if node.name in _OBJECTS:
+                    yield "", node, computed or node
+                elif (
+                    text := node.text
+                    if node.name in ("t", "delText")
+                    else _CHARACTERS.get(node.name)
+                ):
+                    yield text, node, computed
+
+
+def _if_computed(node: Node) -> Node | None:
+    """Word would overwrite an edit in a field, a control's prompt or one that is bound to data."""
+    if node.name == "fldSimple":
+        return None if _is_link(node.extra("instr")) else node
+    properties = (part.name for group in node.all("sdtPr") for part in group.children)
+    return node if {"showingPlcHdr", "dataBinding"}.intersection(properties) else None
+
+
+def _is_link(instruction: str) -> bool:
+    return instruction.lstrip().upper().startswith("HYPERLINK")
+
+
+def _boxed(node: Node, is_inside: bool) -> Iterator[Node]:
+    for child in node.children:
+        if is_inside and child.name == "p":
+            yield child
+        else:
+            yield from _boxed(child, is_inside or child.name == "txbxContent")

@@ -1,0 +1,98 @@
+"""The post-edits of a Word or string file, which has no states: it is finished as a whole."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from fairseq_pepe.formats import pairing
+from fairseq_pepe.formats.options import NOT_MT, FileOptions
+from fairseq_pepe.formats.pairing import Draft
+from fairseq_pepe.formats.post_edits import Recorded
+from fairseq_pepe.formats.registry import DocumentFormat, Pairing
+from fairseq_pepe.formats.rows import Row
+from fairseq_pepe.formats.selection import choose, open_other
+from fairseq_pepe.formats.source import Source
+from fairseq_pepe.formats.units import Skipped, Unit
+
+_HOW_TO_GET_MT = (
+    "Give the file from before post-editing with --mt.",
+    "The file from --mt has nothing like them.",
+)
+
+
+def stateless_rows(
+    found: Iterable[Unit],
+    format: DocumentFormat,
+    others: Mapping[str, Source],
+    options: FileOptions,
+    skipped: Skipped,
+    recorded: Recorded | None,
+    *,
+    needs_mt: bool,
+) -> Iterator[Row]:
+    """Yield each unit with its MT: from the file before, its tracked changes, or the record."""
+    units, is_by_key = list(found), format.pairing is Pairing.BY_KEY
+    files = {r: list(open_other(source, options, format)) for r, source in others.items()}
+    sources: dict[str, str] = {}
+    if is_by_key:
+        pairing.give_sources_by_key(units, files.get("src", []))
+    elif "src" in files:
+        sources = pairing.sources_by_order(files.get("mt", units), files["src"], skipped)
+    units = list(choose(units, lambda _: (), options, skipped))
+    drafts = (
+        _drafts(units, files["mt"], recorded, is_by_key)
+        if "mt" in files
+        else _recorded_drafts(units, recorded, is_by_key)
+    )
+    offers = (
+        _drafts(units, files["ape"], None, is_by_key) if "ape" in files else [None] * len(units)
+    )
+    is_tracked = any(unit.mt is not None for unit in units)
+    is_unfinished = any(unit.is_pending for unit in units)
+    for unit, draft, offer in zip(units, drafts, offers, strict=True):
+        src = unit.src or sources.get(f"{unit.scope}\0{(draft or unit).id}", "")
+        mt, ape = unit.mt, None
+        if draft and (
+            mt is None
+            or (not unit.is_pending and ("mt" in files or pairing.lies_between(mt, draft)))
+        ):
+            mt, ape = draft.mt, draft.ape
+        elif mt is None and is_tracked:
+            mt = unit.text
+        elif mt is None and src and recorded and "mt" not in files:
+            # The server may have handed out MT for this source.
+            mt, ape = recorded.find(replace(unit, id="", src=src), None) or (None, None)
+        if unit.doubt or unit.is_locked:
+            skipped.add(unit.place, unit.doubt or "locked")
+        elif is_unfinished and unit.text == mt and ape in (None, mt):
+            skipped.add(unit.place, "unchanged, in a document whose review is not finished")
+        elif mt is None and (needs_mt or not src):
+            skipped.add(unit.place, "whose MT is unknown", _HOW_TO_GET_MT["mt" in files])
+        elif mt == src and src and NOT_MT not in options.include:
+            skipped.add(unit.place, "that had not been MT", f"--include {NOT_MT} takes them.")
+        else:
+            yield unit.as_row(src=src, mt=mt, pe=unit.text, ape=offer.mt if offer else ape)
+
+
+def _drafts(
+    units: list[Unit], earlier: list[Unit], recorded: Recorded | None, is_by_key: bool
+) -> list[Draft | None]:
+    """Find each unit in an earlier file, which may itself be an output of `edit`."""
+    known = {}
+    for unit in earlier:
+        pair = recorded and recorded.find(unit, unit.text)
+        known[unit.scope, unit.id] = Draft(*(pair or (unit.text, None)), unit.id)
+    if is_by_key:
+        return [known.get((unit.scope, unit.id)) for unit in units]
+    return pairing.partners_by_order(units, lambda *at: [known[at]] if at in known else [])
+
+
+def _recorded_drafts(
+    units: list[Unit], recorded: Recorded | None, is_by_key: bool
+) -> list[Draft | None]:
+    if not recorded:
+        return [None] * len(units)
+    find = pairing.partners_by_key if is_by_key else pairing.partners_by_order
+    return find(
+        units,
+        lambda scope, name: [Draft(*pair, name) for pair in recorded.under(f"{scope}\0{name}")],
+    )

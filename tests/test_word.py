@@ -1,0 +1,256 @@
+"""Word documents, made and read back with python-docx."""
+
+import copy
+import zipfile
+from pathlib import Path
+
+import docx
+import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls, qn
+from file_samples import MT, PE, SRC, exported, taught
+from hypothesis import given, strategies
+from lxml import etree
+from support import assert_refused
+
+from fairseq_pepe.jobs.uploads import Upload
+
+__all__ = ["taught"]
+
+W = nsdecls("w")
+OTHERS = [
+    "Der Deckel ist aus rotem Blech.",
+    "Bitte warten Sie einen Moment.",
+    "Es regnet seit Tagen.",
+]
+
+
+def run(text, style="", element="t"):
+    return (
+        f'<w:r><w:rPr>{style}</w:rPr><w:{element} xml:space="preserve">{text}</w:{element}></w:r>'
+    )
+
+
+def change(old, new, author="Eva"):
+    marks = f'w:id="1" w:author="{author}"'
+    deleted = f"<w:del {marks}>{run(old, element='delText')}</w:del>"
+    return deleted * bool(old) + f"<w:ins {marks}>{run(new)}</w:ins>" * bool(new)
+
+
+def field(instruction, result):
+    begin, separate, end = (
+        f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate", "end")
+    )
+    return begin + run(instruction, element="instrText") + separate + run(result) + end
+
+
+def tracked_break(kind):
+    return f'<w:pPr><w:rPr><w:{kind} w:id="2" w:author="Eva"/></w:rPr></w:pPr>'
+
+
+def document(name, *paragraphs):
+    made = docx.Document()
+    for text in paragraphs:
+        inner = text if text.startswith("<") else run(text)
+        made.element.body.sectPr.addprevious(parse_xml(f"<w:p {W}>{inner}</w:p>"))
+    made.save(name)
+    return name
+
+
+def resolved(element, *, accept):
+    """Do as Word's Accept All or Reject All does."""
+    element = copy.deepcopy(element)
+    etree.strip_elements(element, qn("w:del" if accept else "w:ins"))
+    etree.strip_tags(element, qn("w:ins" if accept else "w:del"))
+    for node in element.iter(qn("w:delText")):
+        node.tag = qn("w:t")
+    return parse_xml(etree.tostring(element))
+
+
+def letters(element):
+    """List each character with its run's formatting and the element around that run."""
+    return [
+        (letter, [s.tag for s in r.iterfind(f"{qn('w:rPr')}/*")], r.getparent().tag)
+        for r in element.iter(qn("w:r"))
+        for part in r
+        if part.tag != qn("w:rPr")
+        for letter in (part.text if part.tag == qn("w:t") else [part.tag])
+    ]
+
+
+def texts(element):
+    return ["".join(t.text for t in p.iter(qn("w:t"))) for p in element.iter(qn("w:p"))]
+
+
+def finish(name, *, accept=True, retype=lambda body: None):
+    made = docx.Document(name)
+    made.element.replace(made.element.body, resolved(made.element.body, accept=accept))
+    retype(made)
+    made.save("done.docx")
+    return "done.docx"
+
+
+def test_an_edit_is_a_tracked_change_that_keeps_all_formatting(pepe, taught):
+    name = document(
+        "a.docx",
+        run("Dein Han", "<w:b/>")
+        + '<w:proofErr w:type="spellEnd"/>'
+        + run("dy &amp; mehr", "<w:i/>"),
+        f'{run("Siehe ")}<w:hyperlink w:anchor="a">{run("dein Handy", "<w:u/>")}</w:hyperlink>',
+        "<w:r><w:tab/><w:t>Ein Handy</w:t><w:br/><w:t>kein Handy</w:t><w:tab/></w:r>",
+        run("Da ")
+        + field("REF Handy", "ein Handy")
+        + run(", ")
+        + field('HYPERLINK "a"', "ein Handy"),
+        f'<w:fldSimple w:instr="TITLE">{run("Ein Handy")}</w:fldSimple>{run(" ist neu.")}',
+    )
+    made = docx.Document(name)
+    made.add_table(1, 1).cell(0, 0).text = MT
+    made.sections[0].header.paragraphs[0].text = MT
+    notes = f'<w:footnotes {W}><w:footnote w:id="2"><w:p>{run(MT)}</w:p></w:footnote></w:footnotes>'
+    part = Part(
+        PackURI("/word/footnotes.xml"),
+        CONTENT_TYPE.WML_FOOTNOTES,
+        notes.encode(),
+        made.part.package,
+    )
+    made.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    made.save(name)
+    assert "edited 7 of 8" in pepe("edit", "model", name, "-o", "b.docx").err
+
+    body = docx.Document("b.docx").element.body
+    assert letters(resolved(body, accept=False)) == letters(made.element.body)
+    assert texts(resolved(body, accept=True)) == [
+        *("Dein Mobiltelefon & mehr", "Siehe dein Mobiltelefon"),
+        *("Ein Mobiltelefonkein Mobiltelefon", "Da ein Handy, ein Mobiltelefon"),
+        *("Ein Handy ist neu.", PE),
+    ]
+    assert [facts for letter, *facts in letters(resolved(body, accept=True)) if letter == "M"][
+        :2
+    ] == [
+        [[qn("w:b")], qn("w:p")],
+        [[qn("w:u")], qn("w:hyperlink")],
+    ]
+    with zipfile.ZipFile(name) as old, zipfile.ZipFile("b.docx") as new:
+        changed = {n: parse_xml(new.read(n)) for n in old.namelist() if old.read(n) != new.read(n)}
+    assert sorted(changed) == ["word/document.xml", "word/footnotes.xml", "word/header1.xml"]
+    assert all(texts(resolved(root, accept=True))[-1] == PE for root in changed.values())
+    marks = [mark for root in changed.values() for mark in root.iter(qn("w:ins"), qn("w:del"))]
+    assert {mark.get(qn("w:author")) for mark in marks} == {"PePe"}
+    assert len({mark.get(qn("w:id")) for mark in marks}) == len(marks)
+
+    pepe("edit", "model", "b.docx", "-o", "c.docx")
+    assert Path("c.docx").read_bytes() == Path("b.docx").read_bytes()
+
+
+def test_a_text_box_is_edited_inside_its_paragraph(pepe, taught):
+    box = f"<w:pict><w:txbxContent><w:p>{run(MT)}</w:p></w:txbxContent></w:pict>"
+    name = document("a.docx", f"<w:r><w:t>Ein Handy</w:t>{box}<w:t>, kein Handy</w:t></w:r>")
+    pepe("edit", "model", name, "--in-place")
+    body = resolved(docx.Document(name).element.body, accept=True)
+    assert texts(body) == [f"Ein Mobiltelefon{PE}, kein Mobiltelefon", PE]
+
+
+words = strategies.lists(strategies.sampled_from(["ab", "c", " ", " ", ",", "ä", "中"]), max_size=6)
+
+
+@given(strategies.lists(words.map("".join).filter(bool), max_size=3), words.map("".join))
+def test_any_text_is_accepted_and_the_old_one_rejected(tmp_path_factory, parts, new):
+    inner = "".join(run(text, "<w:b/>" * (n % 2)) for n, text in enumerate(["x", *parts]))
+    path = tmp_path_factory.getbasetemp() / "any.docx"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(
+            "word/document.xml", original := f"<w:body {W}><w:p>{inner}</w:p></w:body>"
+        )
+    path.write_bytes(Upload("a.docx", path.read_bytes()).write([new]))
+    with zipfile.ZipFile(path) as archive:
+        body = parse_xml(archive.read("word/document.xml"))
+    assert texts(resolved(body, accept=True)) == [new]
+    assert letters(resolved(body, accept=False)) == letters(parse_xml(original))
+
+
+def test_tracked_changes_teach(pepe):
+    corrected = run("Wo liegt dein ") + change("Handy", "Mobiltelefon") + run("?")
+    done = document(
+        "done.docx",
+        tracked_break("ins") + change("", "Ein neuer Absatz."),
+        corrected,
+        tracked_break("ins") + run("Erst dies."),
+        run("Dann das."),
+        tracked_break("del") + change("Das fällt weg.", ""),
+        OTHERS[0],
+    )
+    source = document("en.docx", SRC, "This. Then that.", "Gone.", "The lid.")
+    report = pepe("learn", "model", done, "--src", source).err
+    assert exported(pepe) == [(SRC, MT, PE), ("The lid.", OTHERS[0], OTHERS[0])]
+    assert "1 that were added" in report
+    assert "2 that were split or joined" in report
+    report = pepe("learn", "other", done, "--src", document("short.docx", SRC)).err
+    assert "4 paragraphs, and its source 1" in report
+    assert exported(pepe, model="other")[0] == ("", MT, PE)
+
+
+def test_our_unresolved_changes_teach_nothing(pepe, tmp_path, taught):
+    pepe("edit", "model", document("a.docx", MT, *OTHERS), "-o", "b.docx")
+    for model in ("model", "other"):
+        assert_refused(pepe, tmp_path, ["learn", model, "b.docx"], "neither accepted nor rejected")
+    ours = change("Handy", "Mobiltelefon", "PePe")
+    typed_over = (
+        f'{change("Handy", "", "PePe")}<w:ins w:author="PePe">{change("Mobiltelefon", "")}</w:ins>'
+    )
+    done = document(
+        "done.docx",
+        run("Wo ") + change("liegt", "ist") + run(" dein ") + ours + run("?"),
+        run("Ein ") + typed_over + change("", "Telefon"),
+        *OTHERS,
+    )
+    pepe("learn", "model", done, "--user", "eva")
+    assert exported(pepe, "eva") == [
+        ("", PE, PE.replace("liegt", "ist")),
+        ("", "Ein Handy", "Ein Telefon"),
+    ]
+
+
+@pytest.mark.parametrize("before", [[], ["--mt", "a.docx"], ["--mt", "b.docx"]])
+@pytest.mark.parametrize("accept", [True, False])
+def test_a_finished_document_teaches_from_the_record_of_its_mt(pepe, taught, before, accept):
+    long = "Der erste Satz ist recht lang. Der zweite ist kurz."
+    pepe("edit", "model", document("a.docx", MT, *OTHERS, long), "-o", "b.docx")
+    later = document("x.docx", "Wo liegt dein Hund?", "Etwas ganz anderes.", "Und noch mehr.")
+    pepe("edit", "model", later, "--in-place")
+
+    def retype(made):
+        first, lid, _, _, last = made.paragraphs
+        first.insert_paragraph_before("Eine Überschrift kam dazu")
+        lid.text = OTHERS[0].replace("rotem", "blauem")
+        last.insert_paragraph_before("Der erste Satz ist recht lang.")
+        last.text = "Der zweite ist kurz."
+
+    done = finish("b.docx", accept=accept, retype=retype)
+    assert (
+        "Skipped 3 whose MT is unknown"
+        in pepe("learn", "model", done, "--user", "eva", *before).err
+    )
+    assert exported(pepe, "eva") == [
+        ("", MT, PE if accept else MT),
+        ("", OTHERS[0], OTHERS[0].replace("rotem", "blauem")),
+        *(("", text, text) for text in OTHERS[1:]),
+    ]
+
+
+def test_another_document_does_not_borrow_the_record(pepe, tmp_path, taught):
+    pepe("edit", "model", document("a.docx", MT, *OTHERS), "--in-place")
+    other = document("b.docx", "Wo liegt dein Hund?", "Hier steht etwas völlig anderes als dort.")
+    assert_refused(pepe, tmp_path, ["learn", "model", other], "2 whose MT is unknown", "--mt")
+
+
+def test_a_folder_gives_word_files_only_on_request(pepe, tmp_path, taught):
+    Path("job").mkdir()
+    document("job/a.docx", MT)
+    Path("job/~$a.docx").write_bytes(b"lock")
+    assert_refused(pepe, tmp_path, ["edit", "model", "job", "-o", "out"], "--format")
+    assert "edited 1 of 1" in pepe("edit", "model", "job", "-o", "out", "--format", "docx").err
+    assert [path.name for path in Path("out").iterdir()] == ["a.docx"]
