@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from fairseq_pepe.rules.counting.tally import Floats, Ints, multipliers, places_among
+from fairseq_pepe.rules.counting.tally import Floats, Ints, Tally, multipliers, places_among
 from fairseq_pepe.rules.extracting.lessons import SOURCE_BITS, TAKE_FIELDS, Lesson
 from fairseq_pepe.rules.rule import LONGEST, SHAPES, WILDCARDS, Rule, Shape, family
-from fairseq_pepe.rules.units import View
+from fairseq_pepe.rules.units import View, hash_value
 
 CONTEXTS = {
     "anywhere": (),
@@ -118,6 +118,16 @@ def beside(patterns: Ints, context: int, neighbours: Ints) -> Ints:
     )
 
 
+def _grams(words: Ints) -> Ints:
+    """Key the last one, two and three words at each place."""
+    grams = words * _MIX[:3]
+    grams[2, 2:] = grams[2, :-2].copy()
+    grams[1, 1:] = grams[1, :-1].copy()
+    grams[1] += grams[0]
+    grams[2] += grams[1]
+    return grams
+
+
 class Experience:
     """One user's lessons, or a team's, from old to new."""
 
@@ -136,7 +146,7 @@ class Experience:
         self.take_patterns = self.sites.patterns(self.takes["shape"], self.take_places)
         self.written = np.frombuffer(b"".join(written), "<u4")
         self.written_rows = np.repeat(np.arange(len(ids)), [len(words) // 4 for words in written])
-        self.cues = np.frombuffer(b"".join(cues), np.uint8).reshape(len(ids), -1)
+        self._cues = np.frombuffer(b"".join(cues), np.uint8).reshape(len(ids), -1)
         last = {source: row for row, source in enumerate(sources)}
         self.sources = np.array([last[source] for source in sources])
         """For each row, the last one that has the same source."""
@@ -151,15 +161,46 @@ class Experience:
             self._rules[row] = json.loads(self.lessons[row].rules)
         return Rule(*self._rules[row][take - self._first_takes[row]])
 
+    def rule_keys(self, takes: Ints) -> Ints:
+        return self.takes["rule"][takes]
+
+    def edited_shares(self, rows: Ints) -> Floats:
+        """Say how much of each row's mt was edited."""
+        return (np.diff(self.touched[self.sites.starts]) / np.diff(self.sites.starts))[rows]
+
+    def cues(self, rows: Ints) -> Ints:
+        """Return each row's Bloom filter of src's words, along a new axis."""
+        return self._cues[rows]
+
+    def written_counts(self, words: Ints, until: Ints) -> Ints:
+        """Count the post-edits that have the last one, two and three words at each place."""
+        wanted, written = _grams(words), _grams(self.written.astype(np.uint64))
+        found = places_among(written, wanted)
+        sources = self.sources[self.written_rows[found % written.shape[1]]]
+        return Tally(written.ravel()[found], sources).count(wanted, until)
+
+    def words_written(self, until: Ints) -> Ints:
+        return np.searchsorted(self.written_rows, until)
+
+    def ids_taking(self, rule: Rule, most: int) -> list[int]:
+        """Return the numbers in the store of the latest rows that took a rule."""
+        rows = np.unique(self.take_rows[self.takes["rule"] == rule.key])[::-1][:most]
+        return [self.ids[row] for row in rows.tolist()]
+
+    def has_written(self, word: str, until: int) -> bool:
+        """Say whether a post-edit before source number `until` has this word."""
+        return self._first_written.get(hash_value(word), until) < until
+
     @cached_property
-    def edited_shares(self) -> Floats:
-        """How much of each row's mt was edited."""
-        return np.diff(self.touched[self.sites.starts]) / np.diff(self.sites.starts)
+    def _first_written(self) -> dict[int, int]:
+        sources = self.sources[self.written_rows]
+        order = np.argsort(-sources)
+        return dict(zip(self.written[order].tolist(), sources[order].tolist(), strict=True))
 
     @cached_property
     def cue_counts(self) -> Ints:
         """The number of rows whose src sets each bit."""
-        bits = np.unpackbits(self.cues, axis=1, count=SOURCE_BITS, bitorder="little")
+        bits = np.unpackbits(self._cues, axis=1, count=SOURCE_BITS, bitorder="little")
         return bits.sum(axis=0, dtype=np.uint16).astype(np.int64)
 
     def rows_taking(self, take: int, sources: Sequence[int]) -> list[int]:

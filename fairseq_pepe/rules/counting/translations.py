@@ -14,7 +14,7 @@ def usual_translation(own: Experience | None, term: str, mt: Text) -> list[tuple
     bits = np.array(cue_bits(term), int)
     if own is None or not len(bits):
         return []
-    has_term = (own.cues[:, bits >> 3] >> (bits & 7) & 1).all(axis=1)
+    has_term = (own.cues(np.arange(len(own)))[:, bits >> 3] >> (bits & 7) & 1).all(axis=1)
     if has_term.sum() < _LEAST_ROWS:
         return []
     rows, views = own.sites.rows, own.sites.views[: len(own.sites.rows)]

@@ -39,20 +39,24 @@ class Candidate:
         return self.text.text[:start] + self.new + self.text.text[end:]
 
     @cached_property
-    def units(self) -> list[Unit]:
-        """All the text's units after the edit."""
+    def new_units(self) -> list[Unit]:
         old = self.text.units
         lead = old[self.start][0] + self.new
         new = [("", "")] * (not old[self.start][1]) + split_units(lead)
         if not old[self.end - 1][1]:
             new.append((lead[len(lead.rstrip()) :], ""))
-        return old[: self.start] + new + old[self.end :]
+        return new
+
+    @property
+    def units(self) -> list[Unit]:
+        """All the text's units after the edit."""
+        return self.text.units[: self.start] + self.new_units + self.text.units[self.end :]
 
     @cached_property
     def words(self) -> tuple[set[str], set[str]]:
         """The units that it drops, and those that it adds."""
         old = {plain(word) for _, word in self.text.units[self.start : self.end]}
-        new = {plain(word) for _, word in self.units[self.start : self.end - len(self.text.units)]}
+        new = {plain(word) for _, word in self.new_units}
         return old - new, new - old
 
     def edits(self) -> tuple[Edit, ...]:
@@ -76,7 +80,7 @@ def find_candidates(
     rows = sites.rows[evidence.place]
     starts = evidence.place - sites.starts[rows]
     # Ties are broken by the rule, so that a text's result does not depend on its batch.
-    order = np.lexsort((experience.takes["rule"][evidence.take], evidence.shape, starts, -best))
+    order = np.lexsort((experience.rule_keys(evidence.take), evidence.shape, starts, -best))
     found: dict[tuple[int, str], tuple[int, Candidate]] = {}
     columns = (order, *(a[order] for a in (rows, starts, evidence.shape, evidence.take, best)))
     for match, row, start, shape, take, rate in zip(*(c.tolist() for c in columns), strict=True):

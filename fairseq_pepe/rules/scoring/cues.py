@@ -46,7 +46,7 @@ def weigh_cues(
 
 def src_supports(experience: Experience, took_in: Ints, src: str) -> bool:
     """Say whether src has a telling word, and one that went with as many takes as any word did."""
-    rows = experience.cues[took_in[took_in >= 0]]
+    rows = experience.cues(took_in[took_in >= 0])
     counts = np.unpackbits(rows, axis=1, bitorder="little").sum(axis=0)
     most = counts[cue_bits(src, _TELLING_WORD)].max(initial=0)
     return bool(most and most >= max(counts.max(), _TELLING_SHARE * len(rows)) - (len(rows) > 3))
@@ -54,12 +54,12 @@ def src_supports(experience: Experience, took_in: Ints, src: str) -> bool:
 
 def _showing(experience: Experience, examples: Ints, bits: Ints) -> tuple[Ints, Ints]:
     """Count the examples whose src has each word, and the examples."""
-    octets = experience.cues[examples[:, :, None], bits[:, None] >> 3]
+    octets = np.take_along_axis(experience.cues(examples), bits[:, None] >> 3, axis=2)
     shown = (octets >> (bits[:, None] & 7).astype(np.uint8)) & (examples >= 0)[:, :, None]
     return shown.sum(axis=1) * (bits >= 0), (examples >= 0).sum(axis=1, keepdims=True)
 
 
 def _in_every_take(experience: Experience, took_in: Ints) -> Ints:
-    filters = experience.cues[np.where(took_in < 0, took_in[:, :1], took_in)]
+    filters = experience.cues(np.where(took_in < 0, took_in[:, :1], took_in))
     common = np.bitwise_and.reduce(filters, axis=1)
     return np.unpackbits(common, axis=1, count=SOURCE_BITS, bitorder="little")

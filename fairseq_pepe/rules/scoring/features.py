@@ -1,6 +1,7 @@
 """What speaks for and against each candidate, as numbers for the scorer to weigh."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from importlib import resources
 
@@ -58,7 +59,7 @@ def _record(experience: Experience, evidence: Evidence) -> Features:
     odds = _logit(evidence.rates)
     took, passed = evidence.took[:, ANYWHERE], evidence.passed[:, ANYWHERE]
     otherwise = np.maximum(evidence.met - evidence.took - evidence.passed, 0)
-    shares = np.where(evidence.took_in < 0, 1, experience.edited_shares[evidence.took_in])
+    shares = np.where(evidence.took_in < 0, 1, experience.edited_shares(evidence.took_in))
     return {
         **dict(zip(CONTEXTS, (odds - odds[:, :1]).T, strict=True)),
         "anywhere": odds[:, ANYWHERE],
@@ -104,10 +105,14 @@ def _form(candidates: Sequence[Candidate], sources: Sequence[str]) -> Features:
         *("weakest rule", "adds from src", "drops from src", "adds a repeat", "drops a repeat"),
     )
     table = []
+    uses: dict[int, Counter[str]] = {}
     for candidate in candidates:
         units, start, end = candidate.text.units, candidate.start, candidate.end
         dropped, added = candidate.words
-        rest = {word for _, word in units[:start] + units[end:]}
+        if candidate.row not in uses:
+            uses[candidate.row] = Counter(word for _, word in units)
+        inside = [word for _, word in units[start:end]]
+        rest = {word for word in added | dropped if uses[candidate.row][word] > inside.count(word)}
         src = sources[candidate.row]
         gained, lost = ([word for word in words if word.isalpha()] for words in (added, dropped))
         others = [rate for _, rate in candidate.others]
