@@ -69,8 +69,10 @@ def run(arguments: argparse.Namespace) -> None:
                 draw_lessons(rows), total=len(rows), unit="row", disable=None, leave=False
             ),
         )
-    if learned.number is None:
+    if not (learned.new or learned.matches):
         print(f"Nothing new in {counted(len(corrections), 'row')}.")
+        if learned.repeats:
+            print(f"Noted {amounts(learned)} of known segments, as import {learned.number}.")
         return
     print(f"Learned {amounts(learned)}, as import {learned.number}.")
     notes = {

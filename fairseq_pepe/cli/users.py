@@ -51,6 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export.add_argument(
         "--languages", nargs=2, metavar=("SOURCE", "TARGET"), help="for TMX, where rows name none"
     )
+    export.add_argument(
+        "--history",
+        action="store_true",
+        help="keep replaced and repeated rows, which recall weighs",
+    )
     add("forget", _forget, "ID")
     for command in (add("block", _block, "ID", "RULE"), add("unblock", _unblock, "ID", "RULE")):
         command.add_argument(
@@ -136,7 +141,10 @@ def _export(arguments: argparse.Namespace, store: Store) -> None:
     _require_user(arguments, store)
     kind = arguments.format or table.output_kind(arguments.output)
     with store.reading() as db, common.binary_output(arguments.output) as output:
-        rows = [*matches.export(db, arguments.id), *people.export(db, arguments.id)]
+        rows = [
+            *matches.export(db, arguments.id),
+            *people.export(db, arguments.id, history=arguments.history),
+        ]
         if (
             registry.BY_NAME.get(arguments.format, registry.by_ending(arguments.output))
             is registry.TMX

@@ -30,12 +30,13 @@ def decide(
     segment: Segment, advice: Advice, memory_first: bool, check: Check | None = None
 ) -> Decision:
     """Without `memory_first`, the network goes before the rules that it was trained on."""
-    proposals = _in_order(advice, memory_first)
+    proposals = _with_shared_doubts(_in_order(advice, memory_first))
     if settled := next((p for p in proposals if p.settles and p.is_sure), None):
         text = splice(segment.mt, settled.edits)
+        withheld = [p for p in proposals if p.settles and not p.is_sure]
         if check and (why := check(text)):
             return Decision(segment.mt, [], [settled.vetoed(why)])
-        return Decision(text, [(edit, settled) for edit in settled.edits], [])
+        return Decision(text, [(edit, settled) for edit in settled.edits], withheld)
     return take_in_order(segment, _with_shared_vetoes(proposals), check)
 
 
@@ -76,6 +77,17 @@ def _in_order(advice: Advice, memory_first: bool) -> list[Proposal]:
 
     named = [(name, proposal) for name, proposals in advice.items() for proposal in proposals]
     return [proposal for _, proposal in sorted(named, key=lambda pair: rank(*pair))]
+
+
+def _with_shared_doubts(proposals: list[Proposal]) -> list[Proposal]:
+    """Where a post-edit is not recalled, doubt as well what rests on it alone, as its rules do."""
+    whys = {n: p.why for p in proposals if p.settles and not p.is_sure for n in p.examples}
+    return [
+        p.doubted(whys[p.examples[0]])
+        if p.edits and p.examples and whys.keys() >= {*p.examples}
+        else p
+        for p in proposals
+    ]
 
 
 def _with_shared_vetoes(proposals: Sequence[Proposal]) -> list[Proposal]:

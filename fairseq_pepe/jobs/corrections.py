@@ -146,4 +146,6 @@ def usable_rows(rows: Iterable[Row], takes_blank_mt: bool) -> Iterator[Row]:
 
 def amounts(learned: Learned) -> str:
     kinds = {"post-edit": learned.new, "exact translation": learned.matches}
-    return " and ".join(counted(number, kind) for kind, number in kinds.items() if number)
+    return " and ".join(
+        counted(number, kind) for kind, number in kinds.items() if number
+    ) or counted(learned.repeats, "repeat")

@@ -3,8 +3,9 @@
 import logging
 import sqlite3
 
-from fairseq_pepe.memory import schema, scopes
+from fairseq_pepe.memory import schema, scopes, standing
 from fairseq_pepe.memory.reach import Shelf
+from fairseq_pepe.memory.repeats import Key
 from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.rules.extracting.lessons import draw_lesson
 
@@ -16,7 +17,7 @@ _SLOW_ROWS = 2000
 def rebuild(db: sqlite3.Connection) -> None:
     schema.reset_derived(db)
     # Replaced rows need lessons too, since undoing an import brings them back.
-    numbers = [number for (number,) in db.execute("SELECT id FROM triplets")]
+    numbers = [number for (number,) in db.execute("SELECT id FROM triplets WHERE NOT is_repeat")]
     if len(numbers) >= _SLOW_ROWS:
         logger.info("Counting the rules of %s post-edits anew.", f"{len(numbers):,}")
     for number in numbers:
@@ -25,6 +26,11 @@ def rebuild(db: sqlite3.Connection) -> None:
     query = "SELECT DISTINCT user, project, language FROM triplets WHERE is_latest"
     scopes.refresh(db, [Shelf(*row) for row in db.execute(query)])
     scopes.calibrate_team(db)
+    query = f"""
+        SELECT DISTINCT {", ".join(Key._fields)} FROM triplets WHERE (user, segment) IN
+        (SELECT user, segment FROM triplets WHERE NOT is_latest)"""
+    for row in db.execute(query).fetchall():
+        standing.judge(db, Key(*row))
 
 
 def is_missing(db: sqlite3.Connection) -> bool:

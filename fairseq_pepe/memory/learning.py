@@ -1,34 +1,22 @@
 """Storing post-edits, and taking an import back."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import matches, offers, projects, schema, scopes
-from fairseq_pepe.memory.reach import Shelf
-from fairseq_pepe.memory.rows import segment_key, start_import
+from fairseq_pepe.memory import matches, offers, projects, schema, scopes, standing
+from fairseq_pepe.memory.reach import Reach, Shelf
+from fairseq_pepe.memory.repeats import SAME, Key, Past, history, seen_before
+from fairseq_pepe.memory.rows import read_triplets, start_import
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.rules.extracting.lessons import Lesson, draw_lesson
 from fairseq_pepe.text.segments import Triplet
 
-_SAME = "user = ?1 AND project = ?2 AND segment = ?4 AND context = ?5"
-"""The rows of a `_Key`'s segment, in any language."""
-
-
-class _Key(NamedTuple):
-    """A post-edit replaces an earlier one with the same key, or with that key but no language."""
-
-    user: str
-    project: str
-    language: str
-    segment: bytes
-    context: str
-
-    @property
-    def shelf(self) -> Shelf:
-        return Shelf(self.user, self.project, self.language)
+_MOST_DIRECT = 100
+"""A user's rows in a file of up to this many are direct corrections."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +36,21 @@ class Learned:
     """Of the new rows, those that teach no rule."""
     matches: int = 0
     """New exact matches, which `new` does not count."""
+    repeats: int = 0
+    """Rows that only add to a segment's history, which `new` does not count either."""
     number: int | None = None
     """The import's"""
+
+
+class _Row(NamedTuple):
+    """A correction that is to be stored."""
+
+    key: Key
+    correction: Correction
+    is_new: bool
+    """It comes into force."""
+    is_direct: bool
+    has_history: bool
 
 
 @mending
@@ -60,35 +61,41 @@ def learn(
     draw: Callable[[list[Triplet]], Iterable[Lesson | None]] = lambda rows: map(draw_lesson, rows),
 ) -> Learned:
     """Store all the corrections or none. With a `name`, they are an import that can be undone."""
-    latest = _latest_wins(c for c in corrections if c.triplet.mt.strip())
-    pairs: dict[_Key, dict[str, Triplet]] = {}
+    edited = [(Key.of(c.triplet), c) for c in corrections if c.triplet.mt.strip()]
+    pairs: dict[Key, dict[str, Triplet]] = {}
     for row in (c.triplet for c in corrections if not c.triplet.mt.strip()):
-        variants = pairs.setdefault(_key(row), {})
+        variants = pairs.setdefault(Key.of(row), {})
         variants.pop(row.pe, None)
         variants[row.pe] = row
     with store.writing() as db:
-        new, learned, changed = [], Learned(), set()
-        for key, correction in latest.items():
-            if not _is_known(db, key, correction.triplet.pe):
-                new.append((key, correction))
+        rows = _to_store(db, edited, is_file=name is not None)
+        new = [row.correction.triplet for row in rows if row.is_new]
         new_pairs = [
             pair
             for variants in pairs.values()
             if matches.is_news(db, [*variants.values()])
             for pair in variants.values()
         ]
-        learned.new, learned.matches = len(new), len(new_pairs)
-        if (new or new_pairs) and name is not None:
+        learned = Learned(new=len(new), matches=len(new_pairs), repeats=len(rows) - len(new))
+        if (rows or new_pairs) and name is not None:
             learned.number = start_import(db, name)
         for pair in new_pairs:
             matches.add_match(db, pair, learned.number)
-        lessons = draw([correction.triplet for _, correction in new])
-        for (key, correction), lesson in zip(new, lessons, strict=True):
-            replaced = _retire(db, key)
-            _store(db, key, correction, lesson, learned.number)
-            changed |= {key.shelf, *replaced}
-            learned.replaced += bool(replaced)
-            learned.ruleless += lesson is None
+        lessons, changed = iter(draw(new)), set()
+        firsts: dict[Key, int] = {}
+        for row in rows:
+            replaced = _retire(db, row.key) if row.is_new else []
+            number = _store(db, row, learned.number)
+            if row.has_history:
+                firsts.setdefault(row.key, number)
+            if row.is_new:
+                if lesson := next(lessons):
+                    scopes.add_lesson(db, number, lesson)
+                changed |= {row.key.shelf, *replaced}
+                learned.replaced += bool(replaced)
+                learned.ruleless += lesson is None
+        for key, first in firsts.items():
+            standing.judge(db, key, first)
         scopes.refresh(db, changed)
     return learned
 
@@ -103,20 +110,17 @@ def learn_trained(
     """
     query = (
         "SELECT id FROM triplets INDEXED BY triplets_by_segment"
-        f" WHERE {_SAME} AND languages_agree(language, ?3) AND pe = ?6"
+        f" WHERE {SAME} AND languages_agree(language, ?3) AND pe = ?6"
     )
+    latest = {Key.of(c.triplet): c.triplet.pe for c in corrections}
     with store.reading() as db:
-        new = [
-            correction
-            for key, correction in _latest_wins(corrections).items()
-            if not db.execute(query, (*key, correction.triplet.pe)).fetchone()
-        ]
-    learn(store, new, name)
+        new = {key for key, pe in latest.items() if not db.execute(query, (*key, pe)).fetchone()}
+    learn(store, [c for c in corrections if Key.of(c.triplet) in new], name)
     with store.writing() as db:
         if alone:
             db.execute("DELETE FROM trained")
             scopes.share(db)
-        rows = ((*_key(c.triplet), c.triplet.pe) for c in corrections)
+        rows = ((*Key.of(c.triplet), c.triplet.pe) for c in corrections)
         db.executemany(f"INSERT OR IGNORE INTO trained {query}", rows)
 
 
@@ -128,77 +132,82 @@ def share(store: Store) -> int:
 
 
 def is_stored(db: sqlite3.Connection, triplet: Triplet) -> bool:
-    return bool(_in_force(db, _key(triplet)))
+    return bool(history(db, Key.of(triplet)))
 
 
-def _key(triplet: Triplet) -> _Key:
-    return _Key(*Shelf.of(triplet), segment_key(triplet), triplet.context)
+def _to_store(
+    db: sqlite3.Connection, given: Sequence[tuple[Key, Correction]], *, is_file: bool
+) -> list[_Row]:
+    """Leave out the rows that are stored already. Of a segment's, the last may come into force."""
+    times, sizes = Counter(key for key, _ in given), Counter(key.user for key, _ in given)
+    lasts = {key: place for place, (key, _) in enumerate(given)}
+    past = {key: history(db, key) for key in times}
+    seen = seen_before(db, [(key, correction.triplet.pe) for key, correction in given], past)
+    rows, grown = [], set()
+    for place, (key, correction) in enumerate(given):
+        is_direct = times[key] == 1 and sizes[key.user] <= _MOST_DIRECT
+        is_last, pe = place == lasts[key], correction.triplet.pe
+        is_new = is_last and not _is_known(db, key, pe, past[key], is_direct)
+        is_lone_call = not is_file and sizes[key.user] == 1
+        if is_new or is_lone_call or not seen[place] or (is_last and key in grown):
+            grown.add(key)
+            if past[key] and not (key.language or is_new):  # A repeat leads into no other language.
+                key = key._replace(language=past[key][-1].language)
+            rows.append(
+                _Row(key, correction, is_new, is_direct, times[key] != 1 or bool(past[key]))
+            )
+    return rows
 
 
-def _latest_wins(corrections: Iterable[Correction]) -> dict[_Key, Correction]:
-    """Keep each segment's last post-edit, in that one's place."""
-    latest: dict[_Key, Correction] = {}
-    for correction in corrections:
-        latest.pop(key := _key(correction.triplet), None)
-        latest[key] = correction
-    return latest
+def _is_known(db: sqlite3.Connection, key: Key, pe: str, past: list[Past], is_direct: bool) -> bool:
+    """The pe in force is news if it first names its language, or insists where recall wavers."""
+    in_force = next((row for row in reversed(past) if row.is_latest), None)
+    if not in_force or in_force.pe != pe or (key.language and not in_force.language):
+        return False
+    insists = is_direct and not past[-1].is_direct
+    return not (insists and standing.find_standing(db, Reach(*key.shelf), past[-1]))
 
 
-def _in_force(db: sqlite3.Connection, key: _Key) -> list[tuple[str, str]]:
-    """Return the language and pe of the rows that a post-edit with this key vies with."""
-    return db.execute(
-        "SELECT language, pe FROM triplets INDEXED BY triplets_by_segment"
-        f" WHERE {_SAME} AND is_latest AND languages_agree(language, ?3) ORDER BY id",
-        key,
-    ).fetchall()
-
-
-def _is_known(db: sqlite3.Connection, key: _Key, pe: str) -> bool:
-    """A known post-edit is news if it names its language for the first time."""
-    return any(
-        known == pe and bool(language or not key.language)
-        for language, known in _in_force(db, key)[-1:]
-    )
-
-
-def _retire(db: sqlite3.Connection, key: _Key) -> list[Shelf]:
+def _retire(db: sqlite3.Connection, key: Key) -> list[Shelf]:
     """Take out of force what a new row replaces, and return the shelves that held it."""
     query = (
         "UPDATE triplets INDEXED BY triplets_by_segment SET is_latest = 0"
-        f" WHERE {_SAME} AND is_latest AND language IN (?3, '') RETURNING user, project, language"
+        f" WHERE {SAME} AND is_latest AND language IN (?3, '') RETURNING user, project, language"
     )
     return [Shelf(*row) for row in db.execute(query, key).fetchall()]
 
 
-def _restore(db: sqlite3.Connection, key: _Key) -> list[Shelf]:
-    """Put in force the rows that a deleted one had replaced, and return the shelves at stake."""
-    keys = {key, key._replace(language="")}
+def _restore(db: sqlite3.Connection, key: Key) -> None:
+    """Once some of a segment's rows are deleted, put the last post-edit back in force."""
+    rows = [row for row in history(db, key) if key.language in (row.language, "")]
+    if not rows or rows[-1].language != key.language:
+        return
+    own = [row for row in rows if row.language == key.language]
+    same = [row for row in own if row.pe == own[-1].pe]
+    chosen = max(same, key=lambda row: (row.is_latest, not row.is_repeat, row.number))
     db.executemany(
-        "UPDATE triplets SET is_latest = 1 WHERE language = ?3 AND id = (SELECT max(id)"
-        f" FROM triplets INDEXED BY triplets_by_segment WHERE {_SAME} AND ?3 IN (language, ''))",
-        keys,
+        "UPDATE triplets SET is_latest = (id = ?1), is_repeat = is_repeat AND id != ?1"
+        " WHERE id = ?2",
+        [(chosen.number, row.number) for row in own if row.is_latest != (row is chosen)],
     )
-    return [key.shelf for key in keys]
+    if chosen.is_repeat and (lesson := draw_lesson(*read_triplets(db, [chosen.number]))):
+        scopes.add_lesson(db, chosen.number, lesson)
+    standing.judge(db, key)
 
 
-def _store(
-    db: sqlite3.Connection,
-    key: _Key,
-    correction: Correction,
-    lesson: Lesson | None,
-    batch: int | None,
-) -> None:
-    row = correction.triplet
-    ape = correction.ape or offers.find_offer(db, row, key.segment)
-    number = db.execute(
+def _store(db: sqlite3.Connection, row: _Row, batch: int | None) -> int:
+    triplet = row.correction.triplet
+    ape = row.correction.ape or offers.find_offer(db, triplet, row.key.segment)
+    (number,) = db.execute(
         "INSERT INTO triplets (user, project, language, segment, context, src, mt, pe, ape, import,"
-        " is_latest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
-        (*key, row.src, row.mt, row.pe, ape, batch),
-    ).lastrowid
-    offers.record_verdicts(db, number or 0, row, ape)
-    matches.correct_match(db, row, number or 0)
-    if lesson:
-        scopes.add_lesson(db, number or 0, lesson)
+        " is_direct, is_latest, is_repeat)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, NOT ?12) RETURNING id",
+        (*row.key, triplet.src, triplet.mt, triplet.pe, ape, batch, row.is_direct, row.is_new),
+    ).fetchone()
+    if row.is_new:
+        offers.record_verdicts(db, number, triplet, ape)
+        matches.correct_match(db, triplet, number)
+    return number
 
 
 @mending
@@ -207,12 +216,17 @@ def undo_import(store: Store, number: int) -> int:
     with store.writing() as db:
         if not db.execute("DELETE FROM imports WHERE id = ?", (number,)).rowcount:
             raise PepeError(f"There is no import {number}. List them with pepe users MODEL.")
-        query = f"DELETE FROM triplets WHERE import = ? RETURNING {', '.join(_Key._fields)}"
-        keys = [_Key(*row) for row in db.execute(query, (number,)).fetchall()]
-        scopes.refresh(db, {shelf for key in keys for shelf in _restore(db, key)}, refit=True)
+        columns = ", ".join(["is_repeat", *Key._fields])
+        query = f"DELETE FROM triplets WHERE import = ? RETURNING {columns}"
+        deleted = db.execute(query, (number,)).fetchall()
+        keys = [Key(*row[1:]) for row in deleted]
+        at_stake = {*keys, *(key._replace(language="") for key in keys)}
+        for key in at_stake:
+            _restore(db, key)
+        scopes.refresh(db, {key.shelf for key in at_stake}, refit=True)
         scopes.refit_projects(db, {key.project for key in keys} & {*projects.list_members(db)})
         scopes.touch_team(db)
-        return len(keys) + sum(
+        return sum(not row[0] for row in deleted) + sum(
             db.execute(f"DELETE FROM {table} WHERE import = ?", (number,)).rowcount
             for table in schema.tables_with(db, "import")
         )

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from fairseq_pepe.memory.reach import Reach
 from fairseq_pepe.memory.rows import text_key
+from fairseq_pepe.memory.standing import gain
 from fairseq_pepe.text.languages import language_tag, languages_agree
 from fairseq_pepe.text.segments import Segment, Triplet
+
+_MOST_TRIALS = 100
 
 
 def source_of(segment: Segment) -> bytes:
@@ -23,6 +26,8 @@ class Match(NamedTuple):
     batch: int | None
     user: str
     context: str
+    triplet: int | None
+    """The post-edit that it comes from, if it corrects an imported one."""
 
 
 def find_match(db: sqlite3.Connection, segment: Segment) -> Match | None:
@@ -32,7 +37,7 @@ def find_match(db: sqlite3.Connection, segment: Segment) -> Match | None:
     """
     key, (condition, values) = text_key(segment.src), Reach.of(db, segment).where()
     rows = db.execute(
-        "SELECT pe, language, project, import, user, context FROM matches"
+        "SELECT pe, language, project, import, user, context, triplet FROM matches"
         f" INDEXED BY matches_by_source WHERE source BETWEEN ? AND ? AND {condition}"
         " ORDER BY project DESC, user = ? DESC, id DESC",
         (key, key + b"\xff", *values, segment.user),
@@ -77,9 +82,26 @@ def add_match(
 
 
 def correct_match(db: sqlite3.Connection, triplet: Triplet, number: int) -> None:
-    """Let a post-edit replace its source's match, for as long as the post-edit is stored."""
-    if (match := find_match(db, triplet)) and match.pe != triplet.pe:
+    """Let a post-edit replace its source's match, for as long as the post-edit is stored.
+
+    It is also a trial of the import that the match came in.
+    """
+    if (match := find_match(db, triplet)) is None:
+        return
+    if match.batch and (helped := gain(triplet.mt, match.pe, triplet.pe)):
+        values = number, triplet.user, match.batch, helped
+        db.execute("INSERT INTO match_trials VALUES (?, ?, ?, ?)", values)
+    if match.pe != triplet.pe:
         add_match(db, replace(triplet, language=match.language or triplet.language), None, number)
+
+
+def find_record(db: sqlite3.Connection, user: str, batch: int | None) -> tuple[int, int]:
+    """Count how often an import's matches lately were nearer to pe than the MT, and further off."""
+    query = (
+        "SELECT gain FROM match_trials WHERE batch = ? AND user = ? ORDER BY triplet DESC LIMIT ?"
+    )
+    gains = [helped for (helped,) in db.execute(query, (batch, user, _MOST_TRIALS))]
+    return gains.count(1), gains.count(-1)
 
 
 def count_matches(db: sqlite3.Connection) -> dict[str, int]:

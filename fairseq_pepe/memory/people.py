@@ -40,14 +40,15 @@ def count_rows(db: sqlite3.Connection) -> list[tuple[str, str, int]]:
 def list_imports(db: sqlite3.Connection) -> list[tuple[int, str, str, int]]:
     """Return each import's number, time, name, and count of rows and terms."""
     return db.execute(
-        "SELECT id, time, name, (SELECT count(*) FROM triplets WHERE import = imports.id)"
+        "SELECT id, time, name, (SELECT count(*) FROM triplets"
+        " WHERE import = imports.id AND NOT is_repeat)"
         " + (SELECT count(*) FROM matches WHERE import = imports.id)"
         " + (SELECT count(*) FROM terms WHERE import = imports.id) FROM imports"
     ).fetchall()
 
 
-def export(db: sqlite3.Connection, user: str) -> Iterator[Triplet]:
-    return select_triplets(db, "is_latest AND user = ? ORDER BY id", (user,))
+def export(db: sqlite3.Connection, user: str, *, history: bool = False) -> Iterator[Triplet]:
+    return select_triplets(db, "user = ? AND (is_latest OR ?) ORDER BY id", (user, history))
 
 
 def list_offered(
@@ -79,7 +80,9 @@ def forget(store: Store, user: str) -> int:
         for table in tables:
             db.execute(f"DELETE FROM {table} WHERE user = ?", (user,))
         db.executemany(
-            "DELETE FROM imports WHERE id = ?", [row[:1] for row in list_imports(db) if not row[3]]
+            "DELETE FROM imports WHERE id = ?1"
+            " AND NOT EXISTS (SELECT import FROM triplets WHERE import = ?1)",
+            [row[:1] for row in list_imports(db) if not row[3]],
         )
         scopes.touch_team(db)
         scopes.refit_projects(db, shared)

@@ -5,7 +5,6 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from fairseq_pepe.memory.reach import Reach
 from fairseq_pepe.text.segments import Segment, Triplet
 
 
@@ -34,17 +33,6 @@ def select_triplets(
 def start_import(db: sqlite3.Connection, name: str) -> int:
     query = "INSERT INTO imports (name, time) VALUES (?, datetime('now', 'localtime'))"
     return db.execute(query, (name,)).lastrowid or 0
-
-
-def find_post_edit(db: sqlite3.Connection, segment: Segment) -> tuple[int, str, str] | None:
-    """Return the number, mt and pe of the nearest post-edit of this segment."""
-    condition, values = Reach.of(db, segment).where()
-    return db.execute(
-        "SELECT id, mt, pe FROM triplets INDEXED BY triplets_by_segment"
-        f" WHERE segment = ? AND is_latest AND {condition}"
-        " ORDER BY project DESC, user = ? DESC, context = ? DESC, id DESC",
-        (segment_key(segment), *values, segment.user, segment.context),
-    ).fetchone()
 
 
 def is_trained(db: sqlite3.Connection, number: int) -> bool:

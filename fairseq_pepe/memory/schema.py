@@ -19,7 +19,8 @@ CREATE TABLE imports (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, time TEXT
 CREATE TABLE triplets (
     id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, project TEXT, segment BLOB,
     src TEXT, mt TEXT, pe TEXT, ape TEXT, import INTEGER, is_latest INTEGER,
-    language {_BLANK}, context {_BLANK});
+    language {_BLANK}, context {_BLANK},
+    is_direct INTEGER NOT NULL DEFAULT 0, is_repeat INTEGER NOT NULL DEFAULT 0);
 CREATE INDEX triplets_by_segment ON triplets (user, segment);
 CREATE INDEX triplets_by_import ON triplets (import);
 CREATE INDEX triplets_in_force ON triplets (user, project, language, id, is_latest)
@@ -32,6 +33,11 @@ CREATE TABLE matches (
 CREATE INDEX matches_by_triplet ON matches (triplet) WHERE triplet IS NOT NULL;
 CREATE INDEX matches_by_source ON matches (user, source);
 CREATE INDEX matches_by_import ON matches (import);
+
+CREATE TABLE match_trials (
+    triplet {_ONE_TRIPLET}, user TEXT, batch INTEGER REFERENCES imports ON DELETE CASCADE,
+    gain INTEGER);
+CREATE INDEX match_trials_by_batch ON match_trials (batch, user);
 
 CREATE TABLE terms (
     id INTEGER PRIMARY KEY, user TEXT, project TEXT, first_word INTEGER,
@@ -78,6 +84,11 @@ CREATE TABLE lessons (triplet {_ONE_TRIPLET}, checksum INTEGER,
     source INTEGER, views BLOB, touched BLOB, takes BLOB, rules TEXT, written BLOB, cues BLOB);
 
 CREATE TABLE trials (triplet {_ONE_TRIPLET}, trials BLOB);
+
+CREATE TABLE recalls (
+    triplet {_ONE_TRIPLET}, user TEXT, project TEXT, language TEXT, is_direct INTEGER,
+    earlier INTEGER, same INTEGER, is_repeat INTEGER, is_slip INTEGER, gain INTEGER);
+CREATE INDEX recalls_by_user ON recalls (user, is_direct);
 
 CREATE TABLE scopes (
     user TEXT, project TEXT, language TEXT, revision INTEGER, tried INTEGER, calibration BLOB,

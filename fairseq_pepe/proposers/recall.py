@@ -1,28 +1,107 @@
-"""A segment that the user has post-edited before comes back as they wrote it."""
+"""A segment that was post-edited before comes back as it was written, if it is likely to stand.
+
+`memory.standing` says how likely. That may choose the latest form, a commoner one, or none.
+"""
 
 import math
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import replace
 
-from fairseq_pepe.memory.rows import find_post_edit
+from fairseq_pepe.memory.reach import Reach
+from fairseq_pepe.memory.repeats import KEPT, MOST_WEIGHED, Past, nearest_history
+from fairseq_pepe.memory.standing import LEAST_CONFIDENCE, Standing, find_standing
 from fairseq_pepe.proposers.protocol import MemoryProposer
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Segment
 
-_REASON = "this user's own post-edit of this segment"
+_MOST_FORMS = 5
+_WAVERS = "this user's post-edits of a repeated segment vary too much to be sure of it"
 
 
 class RecallProposer(MemoryProposer):
     def look_up(self, db: sqlite3.Connection, segments: Sequence[Segment]) -> list[list[Proposal]]:
-        return [_recall(db, segment) for segment in segments]
+        reach = Reach.of(db, segments[0])
+        standings: dict[tuple[str, bool, bool], Standing | None] = {}
+
+        def recall(segment: Segment) -> list[Proposal]:
+            if not (every := nearest_history(db, reach, segment)):
+                return []
+            if not (rows := _in_context(segment, every)[-MOST_WEIGHED:]):
+                return _from_other_contexts(segment, every)
+            kind = rows[-1].user, rows[-1].is_direct, rows[-1].form == KEPT
+            if kind not in standings:
+                standings[kind] = find_standing(db, reach, rows[-1])
+            return _choose(segment, rows, standings[kind])
+
+        return [recall(segment) for segment in segments]
 
 
-def _recall(db: sqlite3.Connection, segment: Segment) -> list[Proposal]:
-    if (found := find_post_edit(db, segment)) is None:
-        return []
-    number, mt, pe = found
-    if mt != segment.mt:
-        pe = segment.mt.replace(segment.mt.strip(), pe.strip())
-    edits = edits_between(segment.mt, pe)
-    return [Proposal(edits, math.inf, "memory", _REASON, examples=(number,), settles=True)]
+def _in_context(segment: Segment, rows: list[Past]) -> list[Past]:
+    """Keep to the segment's own context where contexts tell translations apart.
+
+    Elsewhere a row with no context is in any, and so is a request with none.
+    """
+    latest = {row.context: row for row in rows}
+    plain = latest.pop("", None)
+    differs = len({row.form for row in latest.values()}) > 1 or any(
+        plain and plain.batch and plain.batch == row.batch and plain.form != row.form
+        for row in latest.values()
+    )
+    if differs:
+        return [row for row in rows if row.context == segment.context]
+    if segment.context and (plain or segment.context in latest):
+        return [row for row in rows if row.context in (segment.context, "")]
+    is_same_everywhere = len(latest) > 1 and not segment.shares_source
+    return rows if is_same_everywhere or not segment.context else []
+
+
+def _from_other_contexts(segment: Segment, rows: list[Past]) -> list[Proposal]:
+    in_force = [row for row in reversed(rows) if row.is_latest and row.form != KEPT]
+    forms: dict[str, list[Past]] = {}
+    for row in in_force:
+        forms.setdefault(row.form, []).append(row)
+    # Each known form, and the MT, is taken to be as likely as the others.
+    odds = -math.log(max(len(forms), 1))
+    return [
+        _proposal(segment, same[0], odds, same).doubted(
+            f'it was written for the context "{same[0].context}"'
+            if same[0].context
+            else "it was written for an entry with no context"
+        )
+        for same in list(forms.values())[:_MOST_FORMS]
+    ]
+
+
+def _choose(segment: Segment, rows: list[Past], standing: Standing | None) -> list[Proposal]:
+    """Take the form that is expected to help most. An MT that was last kept stays, failing that."""
+    latest = next((row for row in reversed(rows) if row.is_latest), rows[-1])
+    if standing is None:
+        return [_proposal(segment, latest, math.inf, [latest])]
+    forms = [row.form for row in rows]
+    edited = {row.form: row for row in rows if row.form != KEPT}
+    commonest = sorted(edited, key=lambda f: (f == forms[-1], forms.count(f)))[-_MOST_FORMS:]
+    weighed = []
+    for form in commonest:
+        helps, harms = standing.prospects(edited[form].pe, rows)
+        quoted = [latest if form == latest.form else edited[form]]
+        proposal = _proposal(segment, edited[form], math.log(helps / harms), quoted)
+        reason = f"{proposal.reason}, written {forms.count(form)} of {len(forms)} times"
+        if proposal.confidence < LEAST_CONFIDENCE:
+            proposal = proposal.doubted(_WAVERS)
+        weighed.append((proposal.is_sure, helps - harms, replace(proposal, reason=reason)))
+    ranked = [proposal for *_, proposal in sorted(weighed, key=lambda w: w[:2], reverse=True)]
+    if ranked and ranked[0].is_sure:
+        return ranked[:1]
+    if latest.form == KEPT:
+        return [*ranked[:1], _proposal(segment, latest, math.inf, [latest])]
+    return [p for p in ranked if p is ranked[0] or latest.number in p.examples]
+
+
+def _proposal(segment: Segment, row: Past, score: float, quoted: Sequence[Past]) -> Proposal:
+    mt = segment.mt
+    pe = row.pe if row.mt == mt else mt.replace(mt.strip(), row.pe.strip())
+    whose = "this user's own" if row.user == segment.user else "a colleague's"
+    reason, examples = f"{whose} post-edit of this segment", tuple(r.number for r in quoted)
+    return Proposal(edits_between(mt, pe), score, "memory", reason, examples=examples, settles=True)
