@@ -1,11 +1,14 @@
 """How the glossary puts a term into a sentence. All sentences are model-written."""
 
 import pytest
+from hypothesis import given, settings, strategies
+from support import awkward_text
 
 from fairseq_pepe.editing.decision import decide
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.memory.terms import add_terms, list_terms
 from fairseq_pepe.proposers.registry import ask_all
+from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit, Segment, Term, Triplet
 
@@ -203,3 +206,16 @@ def test_a_term_that_only_forbids_joins_the_others(pipeline, edit, terms, pe, wr
     assert edit(terms, "New folder", "Folder neu").text == f"{pe or 'Folder'} neu"
     with pipeline.store.reading() as db:
         assert [(term.pe, term.mt) for term in list_terms(db)] == [(pe, wrong)]
+
+
+@settings(max_examples=60)
+@given(texts=strategies.tuples(*[awkward_text.filter(str.strip)] * 4))
+def test_any_term_in_any_text_gives_edits_that_fit(tmp_path_factory, texts):
+    source, right, wrong, rest = texts
+    pipeline = Pipeline.load(tmp_path_factory.mktemp("any"), create=True)
+    add_terms(pipeline.store, [Term(None, "", source.strip(), right.strip(), (wrong.strip(),))], "")
+    pipeline.learn(Triplet("", source, f"das {right}", f"das {right}"))
+    mt = f"der {wrong} {rest}{right}"
+    (result,) = pipeline.edit([Segment("", f"{rest} {source} {source}", mt, language="ko")])
+    assert splice(mt, result.edits) == result.text
+    pipeline.close()

@@ -1,8 +1,12 @@
 """Marks, markup and capitals, as the memory learns them. All sentences are model-written."""
 
+from itertools import pairwise
+
 import pytest
+from hypothesis import given, settings, strategies
 
 from fairseq_pepe.editing.pipeline import Pipeline
+from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.repairs import find_repairs
 from fairseq_pepe.text.segments import Segment
 
@@ -145,3 +149,17 @@ def test_a_repair_says_why_and_stops_after_three_passes(learner):
 )
 def test_tags_around_no_words_are_not_moved(src, mt):
     assert not find_repairs(src, mt)
+
+
+PARTS = ["<1>", "</1>", "<b>", "</b>", "< b >", "%s", "% s", "{a}", "{ a }", " ", ".", "Wort", "\n"]
+
+
+@settings(max_examples=500)
+@given(parts=strategies.tuples(*[strategies.lists(strategies.sampled_from(PARTS), max_size=6)] * 2))
+def test_a_repair_loses_no_word(parts):
+    src, mt = map("".join, parts)
+    for wrapped in (src, f"<1>{src}Word.</1>"):
+        for edits in find_repairs(wrapped, mt).values():
+            assert all(one.end <= other.start for one, other in pairwise(edits))
+            assert splice(mt, edits).count("Wort") == mt.count("Wort")
+            assert splice(mt, edits).count(".") == mt.count(".")
