@@ -76,6 +76,7 @@ def test_rewording_reformatting_and_changes_towards_src_are_allowed(src, mt, edi
 
 
 CODE = r"""
+%%setup%%  ((setup))  *|setup|*  §setup§  app:setup  setup2  setup-1.2.zip  x="setup"
 :setup  @setup  #setup  :setup:  @setup@  @:menu.setup  [setup]  [[setup]]  __setup__  [a][setup]
 $t(menu.setup)  $t(setup,{"n":1})  $(setup)  ${setup}  $setup  $setup$  %setup%  %(setup)s
 %<setup>s  %{setup}  %#@setup@  {{setup}}  {{{setup}}}  <%=setup%>  [url=setup]  [/setup]  \setup
@@ -89,7 +90,9 @@ setup.example.org
 """
 
 
-@pytest.mark.parametrize("code", [*CODE.split(), r"C:\Program Files\my setup\a.txt"])
+@pytest.mark.parametrize(
+    "code", [*CODE.split(), r"C:\Program Files\my setup\a.txt", "--mode setup", 'a = "setup"']
+)
 @pytest.mark.parametrize(
     "frame",
     [

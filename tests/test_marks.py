@@ -13,6 +13,10 @@ from fairseq_pepe.text.segments import Segment
 DECIMAL = ["2.5 kg | Es wiegt 2.5 kg. | Es wiegt 2,5 kg."]
 THOUSANDS = ["2,000 euros | Es kostet 2,000 Euro. | Es kostet 2.000 Euro."]
 TO_ENGLISH = ["2,5 kg | It weighs 2,5 kg, roughly. | It weighs 2.5 kg, roughly."]
+MEXICAN = [
+    "2.5 kg | Pesa 2,5 kg. | Pesa 2.5 kg.",
+    "2,000 pesos | Cuesta 2.000 pesos. | Cuesta 2,000 pesos.",
+]
 RANGE = ["5-10 days | Es dauert 5-10 Tage. | Es dauert 5–10 Tage."]
 COLON = ["He says: no. | Il dit: non. | Il dit : non."]
 QUESTIONS = [
@@ -48,12 +52,19 @@ def teach(editor, rows):
         (DECIMAL, "Wait 0.75 h. Go.", "Warte 0.75 h. Geh.", "Warte 0,75 h. Geh."),
         (DECIMAL, "-3.25 or 0.125", "-3.25 oder 0.125", "-3,25 oder 0,125"),
         (DECIMAL, "1.250 or 2.5", "1.250 oder 2.5", "1,250 oder 2,5"),
+        (DECIMAL, "It is 1.250 kg", "Es sind 1.250 kg", "Es sind 1,250 kg"),
+        (DECIMAL, "On 3 May at 12:30", "Am 3.5. um 12.30", None),
+        (DECIMAL, "Chapter 3.2", "Kapitel 3.2", None),
+        (DECIMAL, "3.2 Scope", "3.2 Umfang", None),
+        (DECIMAL, "2.5 GHz", "2.5 GHz", "2,5 GHz"),
         (DECIMAL, "1,500 in 2.5 h", "1.500 in 2.5 h", "1.500 in 2,5 h"),
         (DECIMAL, "v2.5, 1.2.3, 10.0.0.1", "v2.5, 1.2.3, 10.0.0.1", None),
         (DECIMAL, "On 3 May 2026", "Am 3.5.2026", None),
         (DECIMAL, "Get Python 3.11", "Hol Python 3.11", None),
         (DECIMAL, "1,234.56 euros", "1,234.56 Euro", None),
         (THOUSANDS, "Yes, 3,000,000 or 2.5", "Ja, 3,000,000 oder 2,5", "Ja, 3.000.000 oder 2,5"),
+        (MEXICAN, "1,500 users and 3.142 m", "1,500 usuarios y 3.142 m", None),
+        (MEXICAN, "1,500 in 0.5 h", "Son 1.500 en 0,5 h", "Son 1.500 en 0.5 h"),
         (THOUSANDS, "3.142", "Etwa 3,142", None),
         (DECIMAL + THOUSANDS, "1,234,567.8", "Nur 1,234,567.8", "Nur 1.234.567,8"),
         (TO_ENGLISH, "Ja, 1.500 in 0,5 h", "Yes, 1,500 in 0,5 h", "Yes, 1,500 in 0.5 h"),

@@ -27,11 +27,11 @@ _ANYWHERE = [
     rf"\\(?:{_FOLDER}(?: {_FOLDER}){{0,3}}\\)*+(?:{_FILE})?",
     rf"(?<![{_IN_PATH}<:])(?:(?:~|\.\.?|\$\w++|/[A-Za-z._][\w.-]*+(?=/\.?[A-Za-z_]))"
     rf"/(?:{_FOLDER}/)*+(?:{_FILE})?)",
-    rf"(?<!{_IN_PATH})(?:{_FILE}/)*+(?:{_NAME}[.-])*{_LETTER}{{3,}}+"
+    rf"(?<!{_IN_PATH})(?:{_FILE}/)*+(?:{_NAME}[.-])*(?:{_LETTER}{{3,}}+|(?<=\w[.-])\d++)"
     rf"\.[a-z][a-z\d]{{1,3}}+(?!{_LETTER})",
     rf"(?<![{_LETTER}-])--[A-Za-z][A-Za-z\d]*+(?:[-_][a-z\d]++)*+"
     rf"(?:=(?:{_QUOTED}|{_FILE})|(?!{_LETTER}))",
-    rf"(?<![{_LETTER}.-])[A-Za-z_][A-Za-z_\d.-]++=(?:{_QUOTED}|(?=[A-Za-z]){_FILE})",
+    rf"(?<![{_LETTER}.-])[A-Za-z_][A-Za-z_\d.-]*+=(?:{_QUOTED}|(?<=\w\w=)(?=[A-Za-z]){_FILE})",
     rf"(?<![{_LETTER}.])(?:{_ASCII_NAME}\.)*+{_ASCII_NAME}\(\)",
     r"(?<=%[A-Za-z]|\}):(?=%[A-Za-z]|\{)",  # as in %H:%M
     r"\([&_~][A-Za-z\d]\)",  # the accelerator of a menu in another script
@@ -52,12 +52,16 @@ _IF_IN_SRC = [
     rf"{_START}{_ASCII_NAME}(?:\((?!s\))[\w, .'\"=*-]{{1,80}}+\)|\[\w*+\])",
     rf"{_START}[A-Za-z_]{{3,}}+=\d++(?:\.\d++)*+",
     r"\\[A-Za-z]++",
+    rf"\(\({_ASCII_NAME}\)\)|\*\|{_ASCII_NAME}\|\*|(?:[§^~]|\+\+){_ASCII_NAME}[§^~+]",
+    rf"{_START}(?:[a-z_]{{2,}}+(?::{_ASCII_NAME})++|[a-z]{{3,}}+\d++(?!{_LETTER}))",
+    rf"{_START}{_ASCII_NAME} = {_QUOTED}|\"[\w.-]++\": {_QUOTED}",
+    rf"(?<![{_LETTER}-])--[a-z][a-z-]*+ {_ASCII_NAME}",
 ]
 _NUMBERED = r"\$[1-9](?![.,]?\d)"
 _ANYWHERE_PATTERN = regex.compile("|".join(_ANYWHERE), regex.V1)
 # These are tried one by one, so that a span that src lacks does not hide a part that it has.
 _IF_IN_SRC_PATTERNS = [regex.compile(kind, regex.V1) for kind in (*_IF_IN_SRC, _NUMBERED)]
-_HINT = regex.compile(r"[\\/_=@#$\[]|[.:(]\S|--|->|(?<![A-Za-z])-[A-Za-z]|\p{Ll}\p{Lu}")
+_HINT = regex.compile(r"[\\/_=@#$\[|§^~+]|[.:(]\S|--|->|\":|(?<![A-Za-z])-[A-Za-z]|[a-z][A-Z\d]")
 
 
 def code_spans(text: str, src: str) -> list[tuple[int, int]]:

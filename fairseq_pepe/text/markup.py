@@ -33,7 +33,8 @@ _KINDS = [
     r"[$%#]?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}",  # format fields, templates, ASS styles
     r"%[A-Z_]{2,}+%|(?<!\d)%[A-Za-z_][A-Za-z_\d]{2,}+%(?![A-Za-z]\b)|%(?:\d\$)?#@\w++@",
     rf"(?<!\d)(?:{_PRINTF})|(?:{_PRINTF})(?![a-z])",
-    r"(?<!\d)%(?:\d\$|\(\w+\))?[-_0^#:+]?[A-Za-z](?![a-z])|%%",  # strftime's and other letters
+    r"(?<!\d)%(?:\d\$|\(\w+\))?[-_0^#:+]?[A-Za-z](?![a-z])",  # strftime's and other letters
+    r"%%(?:\w++%%)?",
     rf"\$t?(?=\([A-Za-z_]){_IN_PARENTHESES}|\$[A-Za-z_][A-Za-z_\d]*+(?:\$(?![A-Za-z_{{]))?",
     rf"!?\[(?=[^\[\]\n]*+{_LINK_END})|{_LINK_END}",  # around the words of a Markdown link
     r"\[/?(?:[A-Z\d_]++|[a-z])\]|\[/[a-z]++\]|\[[a-z]++=[^\[\]\n]++\]",

@@ -30,6 +30,8 @@ _AMBIGUOUS = regex.compile(r"\D?\d{1,3}([.,])\d{3}")
 _OTHER_DIGIT = regex.compile(r"[^\D0-9]")
 _LABEL = regex.compile(r"(?r)(?P<earlier>[\p{L},] )?\b(?P<word>\p{L}{3,30})[ \u00a0]")
 """Matches backwards, from the start of a number."""
+_HEADING = regex.compile(r" \p{Lu}\p{Ll}{3}")
+_CAPTION = regex.compile(r"\s*+(?:$|:)")
 
 
 class Number(NamedTuple):
@@ -46,7 +48,8 @@ class Number(NamedTuple):
     is_ambiguous: bool = False
     label: str = ""
     """The word before it, if it has a decimal point and so could be a version or a section."""
-    follows_name: bool = False
+    is_name: bool = False
+    """It follows a name, as in "see Section 4.2", or opens a heading or ends a caption."""
 
     def read(self, point: str) -> str:
         """Return its value where `point` is the decimal mark."""
@@ -72,6 +75,9 @@ def _read(match: regex.Match[str]) -> Number:
         return Number(*place, match[0])
     whole = ("-" if match["minus"] else "") + (regex.sub(r"\D", "", match["whole"]) or "0")
     label = _LABEL.match(match.string, endpos=match.start()) if point == "." else None
+    text, (start, end) = match.string, match.span()
+    has_capital = bool(label and not label["word"].islower())
+    is_heading = point == "." and bool((has_capital or not start) and _HEADING.match(text, end))
     return Number(
         *place,
         value=f"{whole}.{fraction}" if point else whole,
@@ -79,7 +85,8 @@ def _read(match: regex.Match[str]) -> Number:
         group=group,
         is_ambiguous=bool(group and _AMBIGUOUS.fullmatch(match[0])),
         label=label["word"] if label else "",
-        follows_name=bool(label and label["earlier"] and not label["word"].islower()),
+        is_name=is_heading
+        or bool(label and has_capital and (label["earlier"] or _CAPTION.match(text, end))),
     )
 
 
@@ -90,6 +97,7 @@ class Reader:
         self.in_src = find_numbers(src)
         self._has_src, self._language = bool(src.strip()), language
         self._twins = {_digits(number): number for number in self.in_src}
+        self._whole = {number.value for number in self.in_src}
         self._src_point = shown_point(self.in_src)
 
     def keeps_value(self, old: Number, new: Number) -> bool:
@@ -98,6 +106,8 @@ class Reader:
         is_copied = twin is not None and twin.spelled == old.spelled
         if twin and is_copied and old.point != new.point and _is_name(old, twin):
             return False
+        if not twin and old.point != new.point and self._whole.intersection(old.value.split(".")):
+            return False  # It joins two things, as 3.5. does for 3 May, and 12.30 for 12:30.
         if old.group == new.group or not (old.is_ambiguous or new.is_ambiguous):
             return True
         point = _point_of(self._language)
@@ -111,6 +121,22 @@ class Reader:
             return new.read(point) == meant
         # Swapping the mark localises a copy of src's number. It would undo the MT's localising.
         return is_copied or not (old.is_ambiguous and new.is_ambiguous and self._has_src)
+
+
+def as_fractions(src: str, mt: str) -> tuple[str, set[int]]:
+    """Respell each ambiguous number that mt copied from src as 0.250 for 1.250, in equal length.
+
+    Also return the places of their marks.
+    """
+    if not _AMBIGUOUS.search(mt):
+        return mt, set()
+    copied = {number.spelled for number in find_numbers(src) if number.is_ambiguous}
+    letters, marks = list(mt), set()
+    for number in find_numbers(mt):
+        if number.spelled in copied:
+            letters[number.start + (not number.spelled[0].isdecimal())] = "0"
+            marks.add(number.end - len(".250"))
+    return "".join(letters), marks
 
 
 def shown_point(numbers: Iterable[Number]) -> str:
@@ -127,7 +153,7 @@ def _digits(number: Number) -> str:
 def _is_name(number: Number, twin: Number) -> bool:
     """Tell "Python 3.11" and "see Section 4.2" from "EUR 2.50"."""
     is_same = number.label.casefold() == twin.label.casefold()
-    if not (twin.follows_name or (is_same and number.label and not number.label.islower())):
+    if not (twin.is_name or (is_same and number.label and not number.label.islower())):
         return False
     from babel.numbers import is_currency  # Babel is slow to import.
 
