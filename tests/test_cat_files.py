@@ -391,9 +391,10 @@ def test_po_learns_by_context_and_plural_form(pepe):
 
     before = file("before.po", "#, fuzzy\n", "a", "b", "c", "d", "d")
     save(before, load(before).replace("Language: de", "Language: "))
-    report = pepe("learn", "model", file("after.po", "", "A", "B", "C", "D", "E"), "--mt", before)
-    assert exported(pepe, "Eva Lang") == [("x", "a", "A"), ("x", "b", "B"), ("xs", "c", "C")]
-    assert "2 plural forms" in report.err
+    pepe("learn", "model", file("after.po", "", "A", "B", "C", "D", "E"), "--mt", before)
+    assert [row[2] for row in exported(pepe, "Eva Lang")] == [*"ABCDE"]
+    edited = pypo.pofile(pepe("edit", "model", before, "--user", "Eva Lang").out.encode())
+    assert edited.units[2].target.strings == [*"BCDE"]
 
 
 def test_an_edit_that_the_file_cannot_hold_is_held_back(pepe, taught):

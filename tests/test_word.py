@@ -147,8 +147,10 @@ def test_an_edit_is_a_tracked_change_that_keeps_all_formatting(pepe, taught):
 
 
 def test_a_text_box_is_edited_inside_its_paragraph(pepe, taught):
-    box = f"<w:pict><w:txbxContent><w:p>{run(MT)}</w:p></w:txbxContent></w:pict>"
+    box = f"<w:txbxContent><w:p>{run(MT)}</w:p></w:txbxContent>"
+    box = f'<w:pict><shape style="position:absolute">{box}</shape></w:pict>'
     name = document("a.docx", f"<w:r><w:t>Ein Handy</w:t>{box}<w:t>, kein Handy</w:t></w:r>")
+    assert Upload(name, Path(name).read_bytes()).units[0].text == "Ein Handy, kein Handy"
     pepe("edit", "model", name, "--in-place")
     body = resolved(docx.Document(name).element.body, accept=True)
     assert texts(body) == [f"Ein Mobiltelefon{PE}, kein Mobiltelefon", PE]

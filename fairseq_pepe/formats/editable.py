@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import IO, Protocol
 
@@ -54,8 +55,8 @@ class DocumentFile:
         return iter(()) if self._is_idle else self._chosen(Skipped())
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
-        changed = ((unit, cells["ape"]) for unit, cells in answers if cells["ape"] != unit.text)
-        self._open().write(((unit, _patch(unit, text)) for unit, text in changed), output)
+        changes = ((unit, _patches(unit, cells["ape"])) for unit, cells in answers)
+        self._open().write((change for change in changes if change[1]), output)
 
     def _open(self) -> Document:
         if not isinstance(self._format, DocumentFormat):
@@ -154,6 +155,15 @@ def _with_mt(answers: Iterable[Answer]) -> Iterator[Answer]:
     """A table that has only sources gains the column mt, filled or not."""
     for unit, cells in answers:
         yield unit, {"mt": "", **cells} if _row(unit).get("mt") is None else cells
+
+
+def _patches(unit: Unit, text: str) -> list[Patch]:
+    patches = list(_patch(unit, text) if text != unit.text else ())
+    fitting = [a for a in unit.alternatives if a.text != text and not unit.objection(a.text)]
+    if unit.offer and fitting:
+        with suppress(Unfit):
+            patches += unit.offer(fitting)
+    return patches
 
 
 def _patch(unit: Unit, text: str) -> Sequence[Patch]:

@@ -1,7 +1,6 @@
 """Finding the MT that goes with the post-edits of a document."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import groupby
 from typing import NamedTuple
 
 from fairseq_pepe.formats.documents import subtitles
@@ -72,10 +71,8 @@ def bilingual_rows(
             yield unit.as_row(**cells, pe=unit.text)
         yield unit.as_row(**cells, mt=mt, pe=unit.text, ape=ape)
 
-    chosen = choose(units, kinds_of, options, skipped)
-    for family, members in groupby(chosen, key=lambda unit: unit.family):
-        rows: Iterable[Row] = (row for unit in members for row in rows_of(unit))
-        yield from _without_twins(list(rows), skipped) if family else rows
+    for unit in choose(units, kinds_of, options, skipped):
+        yield from rows_of(unit)
 
 
 def subtitle_rows(
@@ -132,16 +129,6 @@ def _by_id(others: Iterable[Unit]) -> dict[str, _Earlier | None]:
         for name in names:
             found[name] = facts if found.get(name, facts) == facts else None
     return found
-
-
-def _without_twins(rows: list[Row], skipped: Skipped) -> Iterator[Row]:
-    """Plural forms with one source and MT would each be recalled in the place of the other."""
-    for row in rows:
-        twins = (r for r in rows if all(r.get(c) == row.get(c) for c in ("src", "mt")))
-        if any(twin.get("pe") != row.get("pe") for twin in twins):
-            skipped.add(row.place, "plural forms that their source and MT do not tell apart")
-        else:
-            yield row
 
 
 def _how_to_get_mt(unit: Unit, has_before: bool) -> str:

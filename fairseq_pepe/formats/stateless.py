@@ -79,8 +79,8 @@ def _drafts(
     """Find each unit in an earlier file, which may itself be an output of `edit`."""
     known = {}
     for unit in earlier:
-        pair = recorded and recorded.find(unit, unit.text)
-        known[unit.scope, unit.id] = Draft(*(pair or (unit.text, None)), unit.id)
+        pair = recorded.find(unit, unit.text) if recorded else None
+        known[unit.scope, unit.id] = Draft(*pair, unit.id) if pair else Draft(unit.text, id=unit.id)
     if is_by_key:
         return [known.get((unit.scope, unit.id)) for unit in units]
     return pairing.partners_by_order(units, lambda *at: [known[at]] if at in known else [])

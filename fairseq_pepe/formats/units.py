@@ -12,6 +12,14 @@ from fairseq_pepe.formats.source import Source
 from fairseq_pepe.text.segments import MAX_CHARACTERS, Segment
 
 
+class Alternative(NamedTuple):
+    """A whole translation that is suggested beside the unit's own."""
+
+    text: str
+    confidence: float
+    reason: str
+
+
 @dataclass(slots=True, kw_only=True)
 class Unit:
     place: str
@@ -46,14 +54,16 @@ class Unit:
     is_match: bool = False
     """Whether it is in a translation memory, which is expected to have no MT."""
     shares_source: bool = False
-    family: str = ""
-    """What the plural forms of one message share."""
     times: tuple[int, int] = (0, 0)
     """A subtitle's, in milliseconds."""
     patch: Callable[[str], Sequence[Patch]] | None = None
     """Puts another text in its place, or raises Unfit."""
     fill: Callable[[str], Sequence[Patch]] | None = None
     """Where it awaits a translation: puts one in, and marks it as unconfirmed MT."""
+    offer: Callable[[Sequence[Alternative]], Sequence[Patch]] | None = None
+    """Where the format has a place for alternatives: puts them there."""
+    alternatives: Sequence[Alternative] = ()
+    """Those to write with its answer."""
     part: str = ""
     """The member of a zip that holds it."""
     block: int = 0

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import IO, Any
 from xml.parsers import expat
+from xml.sax.saxutils import escape
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.patches import Atom
@@ -15,6 +16,7 @@ MAX_DEPTH = 100
 MAX_UNIT = 16 << 20
 """The bytes of one unit, tag or comment."""
 CDATA_START, CDATA_END = "<![CDATA[", "]]>"
+UNWRITABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"']*)""")
 _MARKS = {b"\xef\xbb": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
@@ -142,6 +144,12 @@ def with_attributes(tag: str, values: Mapping[str, str | None]) -> str:
     end = len(tag.removesuffix(">").removesuffix("/").rstrip())
     added = "".join(f' {name}="{value}"' for name, value in values.items() if value is not None)
     return tag[:end] + added + tag[end:]
+
+
+def spelled(text: str, codec: str) -> str:
+    """Spell a remark, for content or an attribute. What XML cannot hold becomes a space."""
+    escaped = escape(UNWRITABLE.sub(" ", text), {'"': "&quot;"})
+    return escaped.encode(codec, "xmlcharrefreplace").decode(codec)
 
 
 def opened(tag: str) -> str:

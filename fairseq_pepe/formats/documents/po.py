@@ -106,7 +106,6 @@ def _units(source: Source, codec: str, remedy: str) -> Iterator[Unit]:
                 is_confirmed=is_begun and not entry.is_fuzzy,
                 is_mt=False if entry.is_fuzzy and entry.is_borrowed else None,
                 shares_source=not is_singular and len(forms) > 2,
-                family=family if len(forms) > 1 else "",
                 patch=partial(_patch, entry, form, codec, entry.text(form)),
                 fill=None if entry.text(form).strip() else partial(_fill, entry, form, codec, src),
             )

@@ -9,12 +9,12 @@ from xml.sax.saxutils import escape, quoteattr
 
 from fairseq_pepe.formats.documents.inline import marks_of
 from fairseq_pepe.formats.documents.tmx import OWN, UNKNOWN
+from fairseq_pepe.formats.xml_tree import UNWRITABLE
 from fairseq_pepe.text.segments import Triplet
 from fairseq_pepe.text.words import guess_language
 
 logger = logging.getLogger(__name__)
 
-_UNWRITABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ESCAPED_MARK = re.compile(r"&lt;(/?)(\d+)(/?)&gt;")
 
 
@@ -37,7 +37,7 @@ def write_tmx(rows: Sequence[Triplet], languages: Sequence[str] | None, output: 
         ),
         "</body>\n</tmx>\n",
     ]
-    text, count = _UNWRITABLE.subn(" ", "\n".join(lines))
+    text, count = UNWRITABLE.subn(" ", "\n".join(lines))
     if count:
         logger.warning(
             "Warning: XML cannot hold %d control characters, which became spaces.", count

@@ -55,7 +55,8 @@ class Paragraph(NamedTuple):
         shown = (
             piece
             for piece in self.pieces
-            if (piece.inserted_by is None or accepts(piece.inserted_by))
+            if (piece.text or piece.code)
+            and (piece.inserted_by is None or accepts(piece.inserted_by))
             and (piece.deleted_by is None or not accepts(piece.deleted_by))
         )
         view, numbers = list[Piece](), count(1)
@@ -127,7 +128,7 @@ class Story:
             elif not fields or fields[-1].has_result:
                 computed = next((f for f in fields[:9] if not _is_link(f.instruction)), hidden)
                 if node.name in _OBJECTS:
-                    yield "", node, computed or node
+                    yield "", node, None if _floats(node) else computed or node
                 elif (
                     text := node.text
                     if node.name in ("t", "delText")
@@ -142,6 +143,16 @@ def _if_computed(node: Node) -> Node | None:
         return None if _is_link(node.extra("instr")) else node
     properties = (part.name for group in node.all("sdtPr") for part in group.children)
     return node if {"showingPlcHdr", "dataBinding"}.intersection(properties) else None
+
+
+def _floats(node: Node) -> bool:
+    """A picture beside the text is no part of it, and editors move its anchor at will."""
+    if node.name == "AlternateContent":
+        return any(_floats(part) for choice in node.children[:1] for part in choice.children)
+    return any(
+        shape.name == "anchor" or "position:absolute" in shape.get("style")
+        for shape in node.children
+    )
 
 
 def _is_link(instruction: str) -> bool:

@@ -13,6 +13,7 @@ from fairseq_pepe.formats.documents.contexts import Key, shared_sources, with_co
 from fairseq_pepe.formats.documents.inline import Codes, is_protected, without_codes
 from fairseq_pepe.formats.documents.xliff_filling import MT_SUBSTATE, fill_1, fill_2
 from fairseq_pepe.formats.documents.xliff_limits import Check, Limits
+from fairseq_pepe.formats.documents.xliff_matches import GIVEN_ID, is_ours, offer_1, offer_2
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch
 from fairseq_pepe.formats.source import Source
@@ -114,6 +115,9 @@ def _units_in(
         if is_open and (not without_codes(text) or (unit.is_copy and state in _AWAITING)):
             fill = partial(fill_2, holder) if is_2 else partial(fill_1, node, name, target)
             unit.fill = partial(_fill, codes, fill, text, check)
+        offer = partial(offer_2, node, holder) if is_2 else partial(offer_1, node)
+        spell = partial(codes.spell, target=target if without_codes(text) else None)
+        unit.offer = partial(offer, name, codec, spell)
         yield unit
 
 
@@ -188,7 +192,7 @@ def _marked(node: Node | None) -> dict[str, Node]:
 
 def _segments_2(node: Node) -> Iterator[_Segment]:
     for number, segment in enumerate(node.all("segment"), start=1):
-        name = segment.get("id") or str(number)
+        name = segment.get("id").removeprefix(GIVEN_ID) or str(number)
         yield name, segment, segment.find("source"), segment.find("target")
 
 
@@ -200,7 +204,7 @@ def _describe_1(unit: Unit, node: Node, codes: Codes, name: str, *, is_alone: bo
         unit.is_mt, unit.from_memory = qualifier in _MT, qualifier not in _MT
     for other in node.all("alt-trans"):
         offered = other.find("target")
-        if offered and (is_alone or other.get("mid") == name):
+        if offered and not is_ours(other) and (is_alone or other.get("mid") == name):
             _add_match(unit, codes.read(offered), is_mt=other.get("origin") == "machine-trans")
     # Engines leave their output as "translated". So may a person who has changed it.
     is_raw = qualifier == "mt-suggestion" and (
@@ -220,7 +224,7 @@ def _describe_2(unit: Unit, node: Node, segment: Node, codes: Codes, *, is_alone
         is_here = is_alone or match.get("ref").rpartition("#")[2].removeprefix("t=") in names
         # A match may be for just a part of the segment.
         is_whole = original and without_codes(codes.read(original)) == without_codes(unit.src)
-        if offered and is_here:
+        if offered and is_here and not is_ours(match):
             _add_match(
                 unit, codes.read(offered), is_mt=match.get("type") == "mt" and bool(is_whole)
             )

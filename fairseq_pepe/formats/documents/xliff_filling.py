@@ -107,4 +107,6 @@ def _element(like: Node, values: Mapping[str, str], content: str) -> str:
 
 
 def _retagged(node: Node, values: Mapping[str, str | None]) -> Patch:
-    return Patch(node.start, node.inner[0], with_attributes(node.tag, values))
+    name = f"<{node.prefix}{node.name}"
+    attributes = with_attributes(node.tag, values).removeprefix(name)
+    return Patch(node.start + len(name.encode()), node.inner[0], attributes)

@@ -52,23 +52,31 @@ class Limits:
 
     def checker(self, unit: Node, above: Sequence[Node], profiles: Node | None) -> Check:
         chosen = profiles.attributes if profiles else {}
-
-        @cache
-        def limits() -> list[Limit]:
-            found = list(_restrictions(unit, chosen, lambda: self._texts(unit)))
-            for group in above:
-                if group.start not in self._of_group:
-                    texts = partial(self._texts_in, group)
-                    self._of_group[group.start] = list(_restrictions(group, chosen, texts))
-                found += self._of_group[group.start]
-            return [*found, *self._of_version_1(unit, above)]
+        limits: list[Limit] | None = None
 
         def check(old: str, new: str, target: Node | None, content: str) -> None:
-            require_within(limits(), text_of(old), text_of(new))
+            nonlocal limits
+            if limits is None:  # Few units are ever edited.
+                limits = [
+                    *self._of_version_2(unit, above, chosen),
+                    *self._of_version_1(unit, above),
+                ]
+            require_within(limits, text_of(old), text_of(new))
             if "Restriction" in content:
                 _check_spans(chosen, target, content)
 
         return check
+
+    def _of_version_2(
+        self, unit: Node, above: Sequence[Node], profiles: Mapping[str, str]
+    ) -> Iterator[Limit]:
+        """A group's or file's restriction binds all its units together."""
+        yield from _restrictions(unit, profiles, partial(self._texts, unit))
+        for group in above:
+            if group.start not in self._of_group:
+                texts = partial(self._texts_in, group)
+                self._of_group[group.start] = list(_restrictions(group, profiles, texts))
+            yield from self._of_group[group.start]
 
     def _of_version_1(self, unit: Node, above: Sequence[Node]) -> Iterator[Limit]:
         """A group's attributes are defaults for each of its units."""
