@@ -1,0 +1,67 @@
+"""Faults that translators reported, each through the real commands. The files are model-written."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import parse_table
+
+REPORTS = Path(__file__).parent / "reports"
+TABLES = sorted(
+    path.parent.name for path in REPORTS.glob("*/new.tsv") if path.parent.name != "other-project"
+)
+# For each document: the entries that it must hold after the edit.
+DOCUMENTS = {
+    "accelerator": ['msgstr "Ex&port"', 'msgstr "Bestandsim_port"', 'msgstr "Kies een &poort"'],
+    "angular-plural": [
+        '{VAR_PLURAL, plural, =1 {Ein Anruf am Mobiltelefon} other {<x id="INTERPOLATION"/> '
+        "Anrufe am Mobiltelefon}}</target>"
+    ],
+    "other-language": ['msgstr "Ta bort kartan"'],
+    "percent-codes": ['msgstr "%s ist nicht lesbar: %m"', 'msgstr "%d.%m.%Y"'],
+    "po-context": [
+        '"button"\nmsgid "Archive"\nmsgstr "Archivieren"',
+        '"folder name"\nmsgid "Archive"\nmsgstr "Ablage"',
+    ],
+    "protected-span": ['/>Handy<em startRef="m"/> auf dem Mobiltelefon</target>'],
+    "size-restriction": [">Handy finden</target>"],
+    "untranslated-copy": [">Delete your account now</target>"],
+    "xcode-plurals": [f">%d {form}</target>" for form in ("plik", "pliki", "plików", "pliku")],
+}
+
+
+@pytest.fixture
+def taught(pepe, tmp_path):
+    def teach(case, *flags):
+        shutil.copytree(REPORTS / case, tmp_path, dirs_exist_ok=True)
+        for path in tmp_path.glob("terms.*"):
+            pepe("glossary", "model", path)
+        for path in tmp_path.glob("teach.*"):
+            pepe("learn", "model", path, *flags)
+        for path in tmp_path.glob("done.*"):
+            pepe("learn", "model", path, "--mt", path.with_stem("before"))
+        return next(path for name in ("new.*", "before.*") for path in tmp_path.glob(name))
+
+    return teach
+
+
+@pytest.mark.parametrize("case", TABLES)
+def test_each_row_becomes_its_post_edit(pepe, taught, case):
+    rows = parse_table(pepe("edit", "model", taught(case)).out)
+    assert [row["ape"] for row in rows] == [row["pe"] for row in rows]
+
+
+@pytest.mark.parametrize("case", DOCUMENTS)
+def test_a_document_gets_just_the_right_edits(pepe, taught, case):
+    edited = pepe("edit", "model", taught(case)).out
+    places = [edited.index(entry) for entry in DOCUMENTS[case]]
+    assert places == sorted(places)
+
+
+def test_an_edit_that_is_too_long_is_reported(pepe, taught):
+    assert "14" in pepe("edit", "model", taught("size-restriction")).err
+
+
+def test_omegat_s_glossary_is_read(pepe):
+    path = REPORTS / "omegat-glossary" / "glossary.txt"
+    assert "Added 2 terms" in pepe("glossary", "model", path).out
