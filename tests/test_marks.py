@@ -26,6 +26,7 @@ QUESTIONS = [
 EXCLAMATION = ["Welcome home! | Bienvenido a casa! | ¡Bienvenido a casa!"]
 STOP = ["The disk is full. | Die Platte ist voll | Die Platte ist voll."]
 OWN_STOP = ["the disk is full | Die Platte ist voll | Die Platte ist voll."]
+NO_STOP = ["Shut the door | Schließ die Tür. | Schließ die Tür"]
 CHINESE_STOP = ["The disk is full. | 磁盘已满 | 磁盘已满。"]
 DASH = ["Come here. | Ven aquí. | —Ven aquí."]
 PORT = ["The port is open. | Der Port ist offen. | Der Anschluss ist offen."]
@@ -34,6 +35,7 @@ LOWER = ["The port is open. | De port is open. | De poort is open."]
 SPACED = ["%1$s was moved. | % 1 $ s fue movido. | %1$s fue movido."]
 RENAMED = ["Hello {name} | Hola {nombre} | Hola {name}"]
 PILED = ["<1>Close it.</1> | Schließ es.<1></1> | <1>Schließ es.</1>"]
+PADDED = ["<b>Shut</b> it | <b> Schließ </b> es | <b>Schließ</b> es"]
 TURKISH = [
     "Send a message. | Bir mesaj gönderin. | Bir ileti gönderin.",
     "Too much light. | Çok ışık var. | Çok aydınlık var.",
@@ -81,6 +83,9 @@ def teach(editor, rows):
         (STOP, "Is it open?", "Ist es offen", None),
         (STOP, "It is open.", "Ist es offen?", None),
         (STOP, "Choose.", "Wähle:", None),
+        (STOP, "It is full and old.", "Sie ist voll und alt.", None),
+        (NO_STOP, "Door. Lid", "Die Tür. Der Deckel.", "Die Tür. Der Deckel"),
+        (NO_STOP, "The lid.", "Der Deckel.", None),
         (OWN_STOP, "it is open", "Es ist offen", "Es ist offen."),
         (CHINESE_STOP, "It is open.", "门开着", "门开着。"),
         (DASH, "Go home.", "Vete a casa.", "—Vete a casa."),
@@ -113,10 +118,16 @@ def teach(editor, rows):
         (PILED, "{1>Go on now<1}", "Geh {1> nun weiter<1}", "{1>Geh nun weiter<1}"),
         (PILED, "<1>Go on.</1>", "Geh weiter.", "<1>Geh weiter.</1>"),
         (PILED + PORT, "<1>Port open</1>", "Port auf<1></1>", "<1>Anschluss auf</1>"),
+        (PILED, "<1/>Go on.", "Geh weiter.<1/>", "<1/>Geh weiter."),
+        (PILED, "<1>Use <2/> now.</1>", "Nimm <2/> nun.<1></1>", "<1>Nimm <2/> nun.</1>"),
+        (PILED, "<1>A</1> or <2>B</2>", "Bei <1>A</1> oder <2>B</2> da", None),
+        (PADDED, "Tap <i>Go</i> now", "Tippe<i> Los </i>an", "Tippe <i>Los</i> an"),
+        (PADDED, "<b>A</b><br>B", "<b>A</b><br> B", None),
         (PILED, "Click <1>Go</1> now", "Klicke auf Los<1></1>", None),
         (PILED, "<1/> of <2/>", "Von <2/> nur <1/>", None),
         (STOP, "<1>Go on.</1>", "Geh weiter.<1></1>", None),
         (TURKISH, "Message sent.", "Mesaj gönderildi.", "İleti gönderildi."),
+        (TURKISH[:1], "Message sent.", "Mesaj gönderildi.", "İleti gönderildi."),
         (TURKISH, "Light is on.", "Işık açık.", "Aydınlık açık."),
         (TURKISH, "This process", "Bu süreç", "Bu işlem"),
         (["A thing. | Take the thing now. | Take the item now."], "", "Thing lost", "Item lost"),

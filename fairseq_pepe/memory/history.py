@@ -5,6 +5,7 @@ import sqlite3
 from fairseq_pepe.memory.reach import Reach
 from fairseq_pepe.text.capitals import has_dotless_i
 from fairseq_pepe.text.segments import Segment, Triplet
+from fairseq_pepe.text.words import guess_language
 
 _MOST_SEARCHED = 5000
 _ROWS_FOR_ALPHABET = 50
@@ -28,4 +29,6 @@ def latest_rows(
 def writes_dotless_i(db: sqlite3.Connection, segment: Segment) -> bool:
     if segment.language or has_dotless_i([segment.mt]):
         return has_dotless_i([segment.mt], segment.language)
-    return has_dotless_i([row.pe for row in latest_rows(db, segment, _ROWS_FOR_ALPHABET).values()])
+    texts = [row.pe for row in latest_rows(db, segment, _ROWS_FOR_ALPHABET).values()]
+    guess = guess_language(" ".join([segment.mt, *texts]))
+    return has_dotless_i(texts) or has_dotless_i([], guess)

@@ -50,14 +50,25 @@ def _numbered_as_before(db: sqlite3.Connection, segment: Segment, proposal: Prop
 
 
 def _ending_as_before(db: sqlite3.Connection, segment: Segment, proposal: Proposal) -> Proposal:
-    """A user who adds the full stop that src has does not add one to a label or a question."""
-    last = proposal.edits[-1] if proposal.edits else None
-    if not (last and last.start >= len(segment.mt.rstrip()) and _final_mark(last.text)):
+    """A final stop comes or goes at the end alone, and only for a src that ends alike.
+
+    So a label or a question gets no full stop.
+    """
+    if len(proposal.edits) != 1:
         return proposal
-    sources = [row.src for row in read_triplets(db, proposal.examples)]
-    if not segment.src.strip() or _final_mark(segment.src) in map(_final_mark, sources):
+    (edit,), mt = proposal.edits, segment.mt
+    mark = mt[edit.start : edit.end] + edit.text
+    if not mark or mark != _final_mark(mark):
         return proposal
-    return proposal.doubted("src ends otherwise than where this mark was added")
+    rows = read_triplets(db, proposal.examples)
+    at_end = [r for r in rows if (_final_mark(r.mt) == mark) != (_final_mark(r.pe) == mark)]
+    if not rows or len(at_end) < len(rows):
+        return proposal
+    if edit.end < len(mt.rstrip()):
+        return proposal.vetoed("it was made at the end of a segment alone")
+    if segment.src.strip() and _final_mark(segment.src) not in (_final_mark(r.src) for r in rows):
+        return proposal.doubted("src ends otherwise than where it was made")
+    return proposal
 
 
 def _final_mark(text: str) -> str:

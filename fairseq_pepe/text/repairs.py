@@ -1,10 +1,11 @@
 """Giving mt back the markup of src, where an engine has garbled it.
 
-| Kind    | src            | mt                 | repaired       |
-|---------|----------------|--------------------|----------------|
-| spacing | Sent to %1$s   | Enviado a% 1 $ s   | Enviado a %1$s |
-| name    | Hello {name}   | Hola {nombre}      | Hola {name}    |
-| place   | <1>Wait.</1>   | Espere.<1></1>     | <1>Espere.</1> |
+| Kind    | src            | mt                | repaired        |
+|---------|----------------|-------------------|-----------------|
+| spacing | Sent to %1$s   | Enviado a% 1 $ s  | Enviado a %1$s  |
+| padding | <b>Stop</b> it | <b> Para </b> eso | <b>Para</b> eso |
+| name    | Hello {name}   | Hola {nombre}     | Hola {name}     |
+| place   | <1>Wait.</1>   | Espere.<1></1>    | <1>Espere.</1>  |
 """
 
 from collections import Counter
@@ -21,7 +22,8 @@ _MOST_ITEMS, _LONGEST_ITEM = 50, 200
 _TO_FULL_WIDTH = 0xFEE0
 _IS_SPACED_LETTER = regex.compile(rf"(?![{UNSPACED}\p{{Hangul}}])\w").match
 _IS_TAG = regex.compile(r"<|\{\d+>|\{\\|\[/?[a-z][\]=]").match
-_IS_CLOSING = regex.compile(r"(?:</[^<>]*>|<\d+\}|\[/\w+\])$").search
+_IS_CLOSING = regex.compile(r"</|<\d+\}|\[/").search
+_NAME = regex.compile(r"\w+")
 _FINAL_MARKS = regex.compile(r"(?<![\p{Term}…\s])[\p{Term}…\s]++\Z")
 
 
@@ -33,6 +35,7 @@ def find_repairs(src: str, mt: str) -> dict[str, tuple[Edit, ...]]:
     present = find_markup(mt)
     missing, surplus = Counter(wanted) - Counter(present), Counter(present) - Counter(wanted)
     found = {"spacing": tuple(_respaced(src, mt, missing)), "place": tuple(_placed(src, mt))}
+    found["padding"] = tuple(_unpadded(src, mt))
     if not found["spacing"]:
         found["name"] = tuple(_renamed(mt, missing, surplus))
     return {
@@ -64,6 +67,27 @@ def _loosely(item: str) -> str:
     return "[ \u00a0]*+".join(letters) + (r"(?![\p{Latin}\d])" if item[-1].isalnum() else "")
 
 
+def _unpadded(src: str, mt: str) -> Iterator[Edit]:
+    """Move spaces out of a pair of tags, where src has none in it."""
+    tags = {src[i:j] for i, j in _tags(src)}
+    done = 0
+    for i, j in _tags(mt):
+        tag, before, after = mt[i:j], mt[i - 1 : i], mt[j : j + 1]
+        if tag not in tags or tag.endswith("/>") or i <= done > 0:
+            continue
+        if _IS_CLOSING(tag) and before == " " and f" {tag}" not in src:
+            yield Edit(i - 1, j, tag + " " * bool(_IS_SPACED_LETTER(after)))
+            done = j
+        elif not _IS_CLOSING(tag) and after == " " and f"{tag} " not in src and _closes(tag, tags):
+            yield Edit(i, j + 1, " " * bool(_IS_SPACED_LETTER(before)) + tag)
+            done = j + 1
+
+
+def _closes(tag: str, tags: set[str]) -> bool:
+    name = _NAME.findall(tag)[:1]
+    return any(_IS_CLOSING(other) and _NAME.findall(other)[:1] == name for other in tags)
+
+
 def _renamed(mt: str, missing: Counter[str], surplus: Counter[str]) -> Iterator[Edit]:
     """With more than one name lost, nothing shows which is which."""
     if len(missing) == len(surplus) == 1:
@@ -73,17 +97,26 @@ def _renamed(mt: str, missing: Counter[str], surplus: Counter[str]) -> Iterator[
 
 
 def _placed(src: str, mt: str) -> Iterator[Edit]:
-    """Only tags around all the words of src have a sure place in a translation."""
+    """Only tags before or around all the words of src have a sure place in a translation."""
     wanted, found = _frame(src), _frame(mt)
-    is_wrapped = wanted.opening and _IS_CLOSING(wanted.closing) and not wanted.inner
-    if not is_wrapped or found.start >= found.end or found[:3] == wanted[:3]:
+    codes = {src[i:j] for i, j in wanted.inner}
+    strays = [(i, j) for i, j in found.inner if mt[i:j] not in codes]
+    is_wrapped = wanted.opening and _IS_CLOSING(wanted.closing)
+    # A code that stood for a word would have a space beside it.
+    is_glued = src.startswith(wanted.opening + src[wanted.start : wanted.start + 1])
+    is_led = (
+        wanted.opening and not wanted.closing and is_glued and _IS_SPACED_LETTER(src, wanted.start)
+    )
+    if not (is_wrapped or is_led) or not all(code.endswith("/>") for code in codes):
+        return
+    if found.start >= found.end or (found[:2] == wanted[:2] and not strays):
         return
     start, end = len(mt) - len(mt.lstrip()), len(mt.rstrip())
     marks = splice(mt[found.end : end], (Edit(i, j, "") for i, j in _tags(mt[found.end : end])))
     marks = marks.rstrip()
     is_inside = src.rstrip().endswith(wanted.closing)
     yield Edit(start, found.start, wanted.opening)
-    yield from (Edit(i, j + (mt[i - 1] == mt[j] == " "), "") for i, j in found.inner)
+    yield from (Edit(i, j + (mt[i - 1] == mt[j] == " "), "") for i, j in strays)
     yield Edit(found.end, end, marks + wanted.closing if is_inside else wanted.closing + marks)
 
 
