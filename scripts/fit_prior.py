@@ -3,7 +3,8 @@
     .venv/bin/python scripts/fit_prior.py TABLE...
 
 Each user's train rows are replayed in order. Valid and test rows are not used. Every table
-counts about equally, so that no language pair sets the weights.
+counts about equally, so that no language pair sets the weights. To add a feature, first give it
+any weight in prior.json.
 """
 
 import argparse
@@ -18,12 +19,13 @@ from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.rules import scoring
 from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.extracting.lessons import Lesson, draw_lesson
-from fairseq_pepe.rules.scoring.calibration import examples, fit_logistic
+from fairseq_pepe.rules.scoring.calibration import examples
 from fairseq_pepe.rules.scoring.features import FEATURES
+from fairseq_pepe.rules.scoring.logistic import fit_logistic
 from fairseq_pepe.rules.scoring.trials import TRIAL, Trials, run_trials
 from fairseq_pepe.text.segments import Triplet
 
-ROWS_PER_USER, TRIALS_PER_TABLE, STIFFNESS = 3000, 3000, 5.0
+ROWS_PER_USER, TRIALS_PER_TABLE, STIFFNESS = 2500, 4000, 5.0
 
 
 def trials_of(table: Path) -> Trials:
@@ -41,10 +43,10 @@ def trials_of(table: Path) -> Trials:
 
 
 def fit(tables: list[Trials]) -> dict[str, float]:
-    features, helped, weights = examples(np.concatenate(tables))
+    features, is_kept, weights = examples(np.concatenate(tables))
     shares = np.concatenate([np.full(len(t), min(TRIALS_PER_TABLE / len(t), 1)) for t in tables])
     start = np.zeros(len(FEATURES))
-    fitted = fit_logistic(features, helped, weights * shares, start, start + STIFFNESS)
+    fitted = fit_logistic(features, is_kept, weights * shares, start, start + STIFFNESS)
     return dict(zip(FEATURES, fitted.round(2).tolist(), strict=True))
 
 

@@ -14,6 +14,7 @@ from fairseq_pepe.editing.decision import Check, decide
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.results import Result, report
 from fairseq_pepe.editing.users import did_you_mean, known_users
+from fairseq_pepe.editing.wording import mend_wording
 from fairseq_pepe.errors import UnknownUserWarning
 from fairseq_pepe.memory import learning, offers, people
 from fairseq_pepe.memory.rows import read_triplets
@@ -72,7 +73,9 @@ class Pipeline:
             check_texts(src=segment.src, mt=segment.mt)
         self._warn_of_unknown({segment.user for segment in segments})
         knowledge = replace(self.knowledge, explain=explain)
-        advice = mending(lambda _: ask_all(knowledge, segments))(self.store)
+        advice = mending(lambda _: mend_wording(knowledge, segments, ask_all(knowledge, segments)))(
+            self.store
+        )
         asked = zip(segments, advice, checks or [None] * len(segments), strict=True)
         return [self._result(*each, explain) for each in asked]
 

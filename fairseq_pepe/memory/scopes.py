@@ -21,7 +21,7 @@ from fairseq_pepe.text.segments import NO_PROJECT, Segment
 MOST_ROWS = 20_000
 """Rules are counted from a user's latest rows. Exact matches come from all."""
 
-_MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 40, 0.2
+_MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 1200, 0.1
 _MOST_WAITING, _WAITING_SHARE = 25, 0.1
 _CACHED_ROWS = 80_000
 _ON_SHELF = "user = ?1 AND project = ?2 AND language = ?3"

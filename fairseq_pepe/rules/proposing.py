@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import regex
 
 from fairseq_pepe.rules.counting.evidence import Evidence
 from fairseq_pepe.rules.counting.experience import ANYWHERE, Experience
@@ -15,9 +14,10 @@ from fairseq_pepe.rules.pairs import join_pairs
 from fairseq_pepe.rules.scoring.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
 from fairseq_pepe.rules.scoring.candidates import Candidate, find_candidates
 from fairseq_pepe.rules.scoring.trials import build_cases
+from fairseq_pepe.rules.spelling import NO_WORD
 from fairseq_pepe.rules.units import read_text
 from fairseq_pepe.text.proposals import Proposal, Record
-from fairseq_pepe.text.segments import Edit, Segment
+from fairseq_pepe.text.segments import Segment
 
 OWN, TEAM = "memory", "team"
 """The origins of a user's rules and of the team's."""
@@ -29,8 +29,6 @@ _TOO_LONG = f"rules apply to segments of up to {MOST_UNITS:,} words and marks"
 _UNITS_AT_ONCE = 30_000
 _MOST_EXAMPLES = 3
 _RAREST, _MOST_RARE_RULES = 0.02, 3
-_SENTENCE_START = regex.compile(r"(?r)(?:^|[\p{STerm}\n])(?:<[^<>]*>|\W)*")
-"""Matches backwards, from the end of the text before a word."""
 
 
 def propose(
@@ -93,6 +91,8 @@ def _propose(
                     proposal = proposal.vetoed(_RETIRED)
                 elif objection := cases.objections[number]:
                     proposal = proposal.vetoed(objection)
+                elif not calibration.trusted[cases.spellings[number]]:
+                    proposal = proposal.vetoed(NO_WORD)
                 elif score < _LEAST_HALF_SCORE:
                     proposal = proposal.doubted(_UNSURE)
                 binds = is_blocked or (is_retired and origin != TEAM)
@@ -113,33 +113,9 @@ def _ranked(mt: str, proposals: list[Proposal]) -> list[Proposal]:
 
     if not proposals:
         return []
-    ranked = [
+    return [
         p if p.score >= LEAST_SCORE else p.doubted(_UNSURE)
         for p in sorted(join_pairs(mt, proposals, LEAST_SCORE), key=worth, reverse=True)
-    ]
-    return _by_place(mt, ranked)
-
-
-def _by_place(mt: str, proposals: list[Proposal]) -> list[Proposal]:
-    """Choose between two sure edits of a capitalised word that differ in a first capital alone.
-
-    That capital was learned at the starts of sentences, so it is taken there and nowhere else.
-    """
-    sure = {p.edits for p in proposals if p.is_sure}
-
-    def is_misplaced(first: Edit, *rest: Edit) -> bool:
-        initial = first.text[:1]
-        twin = replace(first, text=initial.swapcase() + first.text[1:])
-        is_capitalised = mt[first.start : first.end][:1].isupper()
-        if twin == first or (twin, *rest) not in sure or not is_capitalised:
-            return False
-        return initial.isupper() != bool(_SENTENCE_START.match(mt, endpos=first.start))
-
-    return [
-        p.vetoed("another case suits this place in the sentence")
-        if p.edits and p.is_sure and is_misplaced(*p.edits)
-        else p
-        for p in proposals
     ]
 
 

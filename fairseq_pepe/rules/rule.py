@@ -104,6 +104,11 @@ class Rule(NamedTuple):
         return capitalise(new, text.has_dotless_i) if shape[0] is View.LOWERED else new
 
 
+def ending_rule(old: str, new: str) -> Rule:
+    """Return the rule that puts one ending for another."""
+    return Rule(ANY + old, _SLOTS[0] + new)
+
+
 class Window(NamedTuple):
     """mt's units `start:end` became pe's `new_start:new_end`, and the spaces around them stayed."""
 

@@ -5,7 +5,9 @@ or compounds. So its silence on "könnst" counts only because it knows "können"
 """
 
 import unicodedata
+from collections import Counter
 from functools import cache, cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import regex
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _SILENT_MARK = regex.compile(WITHIN_WORD)
-_MOST_READ = 1000
+_MOST_READ, _SAMPLED_WORDS, _RAREST = 1000, 20_000, 0.0005
 _SHARED_LISTS = dict.fromkeys(("bs", "hr", "sr"), "hbs")
 """The languages that simplemma files under one code."""
 
@@ -34,6 +36,15 @@ class WordList:
 
     def are_forms(self, one: str, other: str) -> bool:
         return not self.lemmas(one).isdisjoint(self.lemmas(other))
+
+    @cached_property
+    def letters(self) -> str:
+        """The small letters that are in common use, as the list's first words show them."""
+        from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
+
+        sample = islice(LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(self.code), _SAMPLED_WORDS)
+        counts = Counter("".join(_LETTERS.findall(" ".join(sample).lower())))
+        return "".join(sorted(c for c, n in counts.items() if n >= _RAREST * counts.total()))
 
     def _lemmas(self, word: str) -> frozenset[str]:
         """A capital may come from the start of a sentence, so such a word can have two."""

@@ -27,6 +27,7 @@ CONTEXTS = {
     "right ending": ("right ending",),
     "inside": ("first", "last"),
     "inside ending": ("first ending", "last ending"),
+    "inside short ending": ("first short ending", "last short ending"),
 }
 ANYWHERE, LEFT, RIGHT = range(3)
 # Each cue's view, the end of the match from which it is counted, and how far away it lies.
@@ -44,6 +45,8 @@ _CUES = {
     "last": (View.WORD, 1, -1),
     "first ending": (View.END_3, 0, 0),
     "last ending": (View.END_3, 1, -1),
+    "first short ending": (View.END_2, 0, 0),
+    "last short ending": (View.END_2, 1, -1),
 }
 _MIX = multipliers(len(_CUES) + len(CONTEXTS))[:, None]
 _CUE_WEIGHTS, _PATTERN_WEIGHTS = _MIX[: len(_CUES)], _MIX[len(_CUES) :]

@@ -1,4 +1,14 @@
-"""How likely a candidate is to help: weights fitted on many editors, refitted on this one."""
+"""How likely this user is to keep each candidate, from the trials of their own rows.
+
+A new user starts from weights that were fitted on many editors. Then, from their trials:
+
+1. The weights are refitted. If they keep what src speaks for, src counts for more.
+2. If their latest rows went worse than those weights expect, all scores fall.
+3. Each kind of habit gets its own rate. Say 2 of 20 one-off corrections came true again: then one
+   correction is no longer enough for an edit, though three in a row still are.
+4. All scores fall until it is clear that the edits which are left help far more than they harm.
+5. Words that no list or text confirms are written only if such guesses have proved right.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,22 +21,25 @@ from fairseq_pepe.rules.counting.chances import IN_A_ROW
 from fairseq_pepe.rules.counting.tally import Flags, Floats, Ints
 from fairseq_pepe.rules.scoring.features import FEATURES, PRIOR
 from fairseq_pepe.rules.scoring.habits import Habit
-from fairseq_pepe.rules.scoring.trials import TRIAL, Trials
+from fairseq_pepe.rules.scoring.logistic import fit_logistic, held_out_scores
+from fairseq_pepe.rules.scoring.trials import TRIAL, Outcome, Trials
+from fairseq_pepe.rules.spelling import Spelling
 
 LEAST_CONFIDENCE = 0.72
-"""Above 2/3, the point at which two edits help for each that harms."""
 LEAST_SCORE = math.log(LEAST_CONFIDENCE / (1 - LEAST_CONFIDENCE))
 
-_IDLE_WEIGHT = 0.15
-"""An edit that leaves as much to correct counts as this much of a harmful one."""
-_STIFFNESS, _BIAS_STIFFNESS = 10.0, 2.0
+_RETYPED_WEIGHT = 0.7
+"""Against an undone edit. The user had to type there anyway."""
+_MOST_TRIALS = 10_000
+_STIFFNESS, _BIAS_STIFFNESS = 8.0, 2.0
+_BIAS = FEATURES.index("bias")
 _HALF_LIFE, _LEAST_WEIGHT = 200, 0.03
 """In rows. Editors and their instructions change, so the latest rows say the most."""
 _LONG_RUN = 4
-_CAUTIONS = (0.0, 0.4, 0.8, 1.2)
-_CLEAR_SHARE, _DOUBT = 0.8, 1.3
+_CAUTIONS = (0.0, 0.3, 0.6, 0.9, 1.2, 1.6, 2.0)
+_CLEAR_SHARE, _DOUBT = 0.85, 1.0
 """The share of edits that must help, even this many standard errors below what was seen."""
-# Each habit starts as if it had helped and harmed this many times.
+# Each habit starts as if it had been kept, and not kept, this many times.
 _HABIT_PRIORS = {
     Habit.NONE: (0.01, 1e6),
     Habit.ONCE: (2.0, 0.5),
@@ -35,6 +48,8 @@ _HABIT_PRIORS = {
     Habit.USUALLY: (10.0, 1.0),
     Habit.JUST_NOW: (30.0, 2.0),
 }
+_GUESS_PRIORS = {Spelling.GUESSED_STEM: (6.0, 0.0), Spelling.GUESSED_ENDING: (0.0, 2.0)}
+_RIGHT_GUESSES = 0.85
 
 
 @dataclass(frozen=True)
@@ -42,10 +57,12 @@ class Calibration:
     weights: Floats
     """One for each feature"""
     habits: Floats
-    """The log-odds that each `Habit` helps"""
+    """The log-odds that an edit of each `Habit` is kept"""
+    trusted: Flags
+    """Whether a word of each `Spelling` may be written"""
 
     def scores(self, features: Floats, habits: Ints) -> Floats:
-        """Return the log-odds that each candidate helps rather than harms."""
+        """Return the log-odds that each candidate is kept."""
         return np.maximum(features @ self.weights, self.habits[habits])
 
     def without_habits(self) -> Self:
@@ -53,84 +70,83 @@ class Calibration:
         return replace(self, habits=np.full(len(Habit), self.habits[Habit.NONE]))
 
     def to_bytes(self) -> bytes:
-        return np.concatenate([self.weights, self.habits]).astype("<f8").tobytes()
+        return np.concatenate([self.weights, self.habits, self.trusted]).astype("<f8").tobytes()
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> Self:
-        return cls(*np.split(np.frombuffer(packed, "<f8"), [len(FEATURES)]))
+        ends = np.cumsum([len(FEATURES), len(Habit)])
+        weights, habits, trusted = np.split(np.frombuffer(packed, "<f8"), ends)
+        return cls(weights, habits, trusted > 0)
 
 
 def calibrate(rows: Sequence[bytes]) -> Calibration:
     """Fit to the packed trials of a user's rows, given from old to new."""
-    trials = np.frombuffer(b"".join(rows), TRIAL)
-    ages = np.repeat(np.arange(len(rows))[::-1], [len(row) // TRIAL.itemsize for row in rows])
-    features, helped, weights = examples(trials)
-    stiffness = np.array([_BIAS_STIFFNESS if f == "bias" else _STIFFNESS for f in FEATURES])
-    fitted = fit_logistic(features, helped, weights, np.array([*PRIOR.values()]), stiffness)
+    trials = np.frombuffer(b"".join(rows), TRIAL)[-_MOST_TRIALS:]
+    sizes = [len(row) // TRIAL.itemsize for row in rows]
+    ages = np.repeat(np.arange(len(rows))[::-1], sizes)[-_MOST_TRIALS:]
+    features, is_kept, weights = examples(trials)
+    stiffness = np.where(np.arange(len(FEATURES)) == _BIAS, _BIAS_STIFFNESS, _STIFFNESS)
+    fitted = fit_logistic(features, is_kept, weights, np.array([*PRIOR.values()]), stiffness)
+    scores = held_out_scores(features, is_kept, weights, fitted, stiffness)
+
     lately = weights * np.maximum(0.5 ** (ages / _HALF_LIFE), _LEAST_WEIGHT)
-    # Where the edits that it would make have lately done worse than it expects, all scores fall.
-    scores = features @ fitted
-    drift = fit_logistic(
-        np.column_stack([scores, np.ones(len(scores))]),
-        helped,
-        lately * (scores > 0),
-        np.array([1.0, 0.0]),
-        np.array([1e9, 1.0]),
-    )[1]
-    fitted[FEATURES.index("bias")] += min(drift, 0)
+    decline = _decline(scores, is_kept, lately)
+    scores -= decline
     # A habit is judged by the edits that it alone would make.
-    marginal = lately * (features @ fitted < LEAST_SCORE)
-    helps, harms = (
-        np.bincount(trials["habit"], marginal * outcome, len(Habit)) + prior
-        for outcome, prior in zip(
-            (helped, ~helped), np.array([_HABIT_PRIORS[h] for h in Habit]).T, strict=True
-        )
-    )
-    habits = np.log(helps / harms)
-    recent = 0.5 ** (ages / (_LONG_RUN * _HALF_LIFE))
-    overall = Calibration(fitted, habits).scores(features, trials["habit"])
-    caution = _caution(overall, trials["gain"], recent, forgiven=0)
-    fitted[FEATURES.index("bias")] -= caution
+    habits = _habit_scores(trials, lately * (scores < LEAST_SCORE))
+    scores = np.maximum(scores, habits[trials["habit"]])
+
+    caution = _caution(scores, trials["outcome"], ages, forgiven=0)
+    fitted[_BIAS] -= decline + caution
     habits[: Habit.ALWAYS] -= caution
     # One change of mind must not end the user's settled habits too.
-    habits[Habit.ALWAYS : Habit.JUST_NOW] -= _caution(overall, trials["gain"], recent, IN_A_ROW)
-    return Calibration(fitted, habits)
+    habits[Habit.ALWAYS : Habit.JUST_NOW] -= _caution(scores, trials["outcome"], ages, IN_A_ROW)
+    return Calibration(fitted, habits, _trusted(trials[scores - caution >= LEAST_SCORE]))
 
 
-def _caution(scores: Floats, gains: Ints, weights: Floats, forgiven: int) -> float:
-    """Return by how much scores must fall for the edits that are left to be clearly good."""
+def examples(trials: Trials) -> tuple[Floats, Flags, Floats]:
+    """Return the trials' features, whether each was kept, and how much each counts."""
+    weights = np.where(trials["outcome"] == Outcome.RETYPED, _RETYPED_WEIGHT, 1.0)
+    return trials["features"].astype(np.float64), trials["outcome"] == Outcome.KEPT, weights
+
+
+def _decline(scores: Floats, is_kept: Flags, weights: Floats) -> float:
+    """Return by how much the likely edits have done worse than their scores."""
+    table = np.column_stack([scores, np.ones(len(scores))])
+    as_they_are, only_shift = np.array([1.0, 0.0]), np.array([1e9, 1.0])
+    return max(-fit_logistic(table, is_kept, weights * (scores > 0), as_they_are, only_shift)[1], 0)
+
+
+def _habit_scores(trials: Trials, weights: Floats) -> Floats:
+    is_kept = trials["outcome"] == Outcome.KEPT
+    kept, lost = np.array([_HABIT_PRIORS[habit] for habit in Habit]).T
+    kept += np.bincount(trials["habit"], weights * is_kept, len(Habit))
+    lost += np.bincount(trials["habit"], weights * ~is_kept, len(Habit))
+    return np.log(kept / lost)
+
+
+def _caution(scores: Floats, outcomes: Ints, ages: Ints, forgiven: int) -> float:
+    """Return by how much scores must fall for the edits that are left to be clearly good.
+
+    Each row counts once, however many of its candidates are sure.
+    """
     for caution in _CAUTIONS:
-        made = weights * (scores - caution >= LEAST_SCORE)
-        helps, harms = float(made @ (gains > 0)), max(float(made @ (gains < 0)) - forgiven, 0)
-        share = (helps + 1) / (helps + harms + 1)
-        if share - _DOUBT * math.sqrt(share * (1 - share) / (helps + harms + 1)) >= _CLEAR_SHARE:
+        is_made = scores - caution >= LEAST_SCORE
+        made, age = outcomes[is_made], ages[is_made]
+        weights = 0.5 ** (age / (_LONG_RUN * _HALF_LIFE)) / np.bincount(age)[age]
+        helps = float(weights @ (made == Outcome.KEPT)) + 1
+        harms = max(float(weights @ (made == Outcome.UNDONE)) - forgiven, 0)
+        share = helps / (helps + harms)
+        if share - _DOUBT * math.sqrt(share * (1 - share) / (helps + harms)) >= _CLEAR_SHARE:
             break
     return caution
 
 
-def examples(trials: Trials) -> tuple[Floats, Flags, Floats]:
-    """Return the trials' features, whether each helped, and how much each counts."""
-    gains = trials["gain"]
-    weights = np.where(gains == 0, _IDLE_WEIGHT, np.minimum(np.abs(gains), 2))
-    return trials["features"].astype(np.float64), gains > 0, weights
-
-
-def fit_logistic(
-    features: Floats, helped: Flags, weights: Floats, prior: Floats, stiffness: Floats
-) -> Floats:
-    """Fit by damped Newton steps, pulled towards `prior`, which scikit-learn cannot do."""
-
-    def loss(guess: Floats) -> float:
-        errors = np.logaddexp(0, np.where(helped, -1, 1) * (features @ guess))
-        return float(weights @ errors + stiffness @ (guess - prior) ** 2 / 2)
-
-    fitted = prior.copy()
-    for _ in range(10):
-        chance = (1 + np.tanh(features @ fitted / 2)) / 2
-        slope = features.T @ (weights * (chance - helped)) + stiffness * (fitted - prior)
-        curve = (features.T * (weights * chance * (1 - chance))) @ features + np.diag(stiffness)
-        step = np.linalg.solve(curve, slope)
-        fitted = min((fitted - share * step for share in (1, 0.3, 0.05)), key=loss)
-        if np.abs(step).max() < 0.01:
-            break
-    return fitted
+def _trusted(made: Trials) -> Flags:
+    """A guess that was retyped is likely to have been no word."""
+    trusted = np.arange(len(Spelling)) != Spelling.UNREAL
+    for spelling, (right, wrong) in _GUESS_PRIORS.items():
+        counts = np.bincount(made["outcome"][made["spelling"] == spelling], minlength=len(Outcome))
+        right, wrong = right + counts[Outcome.KEPT], wrong + counts[Outcome.RETYPED]
+        trusted[spelling] = right >= _RIGHT_GUESSES * (right + wrong)
+    return trusted

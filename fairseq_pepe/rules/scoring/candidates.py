@@ -1,16 +1,18 @@
 """The distinct edits that matching rules would make."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from fairseq_pepe.rules.counting.evidence import Evidence, gather
 from fairseq_pepe.rules.counting.experience import Experience, Sites
 from fairseq_pepe.rules.counting.tally import Ints
-from fairseq_pepe.rules.rule import SHAPES, Rule, is_literal
-from fairseq_pepe.rules.units import Text, Unit, plain, split_units
+from fairseq_pepe.rules.rule import SHAPES, Rule, Shape, is_literal
+from fairseq_pepe.rules.spelling import WORD, Speller, Spelling
+from fairseq_pepe.rules.units import ENDS, STEMS, Text, Unit, plain, split_units
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.segments import Edit
 
@@ -58,6 +60,23 @@ class Candidate:
         old = {plain(word) for _, word in self.text.units[self.start : self.end]}
         new = {plain(word) for _, word in self.new_units}
         return old - new, new - old
+
+    def respelled(self, speller: Speller, shape: Shape, *, mend: bool) -> tuple[Self, Spelling]:
+        """Judge the word that an ending or a stem makes up, if there is one, and mend it."""
+        place = next((n for n, view in enumerate(shape) if view in ENDS or view in STEMS), None)
+        if place is None:
+            return self, Spelling.WRITTEN
+        old = self.text.units[self.start + place][1]
+        given = {word.casefold() for word in WORD.findall(f"{self.rule.new} {old}")}
+        made_up = (word for word in WORD.finditer(self.new) if word[0].casefold() not in given)
+        if (word := next(made_up, None)) is None:
+            return self, Spelling.WRITTEN
+        if shape[place] in STEMS:
+            return self, speller.with_new_stem("".join(WORD.findall(self.rule.new)), word[0])
+        right, spelling = speller.with_new_ending(old, word[0], mend=mend)
+        return replace(
+            self, new=self.new[: word.start()] + right + self.new[word.end() :]
+        ), spelling
 
     def edits(self) -> tuple[Edit, ...]:
         start, end = self.span

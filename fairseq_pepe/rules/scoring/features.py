@@ -3,9 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from enum import IntEnum
 from importlib import resources
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from fairseq_pepe.rules.counting.evidence import Evidence
 from fairseq_pepe.rules.counting.experience import ANYWHERE, CONTEXTS, Experience
@@ -15,7 +17,8 @@ from fairseq_pepe.rules.rule import SHAPES, WILDCARDS
 from fairseq_pepe.rules.scoring.candidates import Candidate
 from fairseq_pepe.rules.scoring.cues import weigh_cues
 from fairseq_pepe.rules.scoring.fluency import weigh_fluency
-from fairseq_pepe.rules.units import ENDS, STEMS
+from fairseq_pepe.rules.scoring.rivals import weigh_rivals
+from fairseq_pepe.rules.units import ENDS, PADDING, STEMS
 
 Features = dict[str, Floats]
 PRIOR = json.loads(resources.files(__package__).joinpath("prior.json").read_text("utf-8"))
@@ -24,6 +27,11 @@ FEATURES = list(PRIOR)
 
 _KINDS = {"wildcard": WILDCARDS, "ending": ENDS, "stem": STEMS}
 _SHAPE_KINDS = np.array([[any(v in k for v in s) for k in _KINDS.values()] for s in SHAPES], float)
+_TELLING = [
+    (name, list(CONTEXTS).index(name))
+    for name in ("left", "right", "both", "right class", "inside", "inside short ending")
+]
+"""The contexts whose counts say something beyond their rates."""
 _RECENT = 6
 _NEARBY = slice(1, 6)
 """The contexts that name neighbouring words."""
@@ -35,19 +43,25 @@ def describe_candidates(
     evidence: Evidence,
     sources: Sequence[str],
     until: Ints,
-) -> Floats:
-    """Return a row for each candidate, and a column for each of `FEATURES`."""
+) -> Features:
+    """Return each feature's value for each candidate."""
     rows = np.array([candidate.row for candidate in candidates])
     now = until[rows]
-    features = {
+    return {
         "bias": np.ones(len(rows)),
+        "rows": np.log1p(now) / 3,
         **_record(experience, evidence),
         **_recency(evidence, now),
         **_form(candidates, sources),
+        **_surface(candidates),
+        **weigh_rivals(candidates, evidence.rates.max(axis=1)),
         **weigh_cues(experience, evidence, sources, rows),
         **weigh_fluency(experience, candidates, now),
     }
-    return np.array([features[name] for name in FEATURES], np.float64).T
+
+
+def describe_kinds(kinds: type[IntEnum], values: Ints) -> Features:
+    return {f"{kinds.__name__} {kind.name}".lower(): 1.0 * (values == kind) for kind in kinds}
 
 
 def _logit(rate: Floats) -> Floats:
@@ -59,6 +73,7 @@ def _record(experience: Experience, evidence: Evidence) -> Features:
     odds = _logit(evidence.rates)
     took, passed = evidence.took[:, ANYWHERE], evidence.passed[:, ANYWHERE]
     otherwise = np.maximum(evidence.met - evidence.took - evidence.passed, 0)
+    missed = np.maximum(evidence.met - evidence.took, 0)
     shares = np.where(evidence.took_in < 0, 1, experience.edited_shares(evidence.took_in))
     return {
         **dict(zip(CONTEXTS, (odds - odds[:, :1]).T, strict=True)),
@@ -66,6 +81,9 @@ def _record(experience: Experience, evidence: Evidence) -> Features:
         "best context": odds.max(axis=1),
         "worst context": odds.min(axis=1),
         "takes": np.log(took),
+        "passes": np.log1p(passed) / 2,
+        **{f"takes, {name}": np.log1p(evidence.took[:, column]) for name, column in _TELLING},
+        **{f"misses, {name}": np.log1p(missed[:, column]) / 2 for name, column in _TELLING},
         "single take": 1.0 * (took == 1),
         "never passed": 1.0 * (passed == 0),
         "other edits": np.log1p(otherwise[:, 0] / took),
@@ -129,6 +147,27 @@ def _form(candidates: Sequence[Candidate], sources: Sequence[str]) -> Features:
                 any(len(word) > 2 and word in src for word in lost),
                 not rest.isdisjoint(gained),
                 not rest.isdisjoint(lost),
+            )
+        )
+    return dict(zip(names, np.array(table, float).T, strict=True))
+
+
+def _surface(candidates: Sequence[Candidate]) -> Features:
+    """How much of the letters it changes, and where in how long a text."""
+    names = ("case only", "spaces only", "likeness", "span", "length", "at the start", "at the end")
+    table = []
+    for candidate in candidates:
+        old, new = candidate.text.text[slice(*candidate.span)], candidate.new
+        size = len(candidate.text.units)
+        table.append(
+            (
+                old.casefold() == new.casefold(),
+                "".join(old.split()) == "".join(new.split()),
+                Indel.normalized_similarity(old, new),
+                (candidate.end - candidate.start) / 3,
+                np.log(size) / 2,
+                candidate.start <= PADDING,
+                candidate.end >= size - PADDING - 1,
             )
         )
     return dict(zip(names, np.array(table, float).T, strict=True))

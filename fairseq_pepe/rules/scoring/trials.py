@@ -1,27 +1,46 @@
-"""Judging candidates, and trying that judgement on post-edits that it has not yet seen."""
+"""Judging candidates, and trying that judgement on post-edits that it has not yet seen.
+
+A *trial* edits a stored row as if only the rows before it were known, and looks at its post-edit:
+
+    mt            Das Handy ist da.
+    candidate     Das Telefon ist da.
+    pe            Das Telefon ist hier.      kept
+    or            Das Smartphone ist da.     retyped: no further from pe, but typed twice
+    or            Das Handy ist hier.        undone
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_pepe.rules.counting.evidence import Evidence
-from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.counting.experience import ANYWHERE, Experience
 from fairseq_pepe.rules.counting.tally import Floats, Ints
+from fairseq_pepe.rules.rule import SHAPES
 from fairseq_pepe.rules.scoring.candidates import Candidate, find_candidates
-from fairseq_pepe.rules.scoring.features import FEATURES, describe_candidates
-from fairseq_pepe.rules.scoring.habits import habit, objection
-from fairseq_pepe.rules.units import read_text
+from fairseq_pepe.rules.scoring.capitals import with_fitting_capitals
+from fairseq_pepe.rules.scoring.features import FEATURES, describe_candidates, describe_kinds
+from fairseq_pepe.rules.scoring.habits import Habit, habit, objection
+from fairseq_pepe.rules.spelling import NO_WORD, Speller, Spelling
+from fairseq_pepe.rules.units import Unit, read_text
 from fairseq_pepe.text.segments import Segment, Triplet
 
 _LEAST_RATE = 0.3
 """A rule whose rate is lower in every context is not worth scoring."""
-TRIAL = np.dtype([("features", "<f2", len(FEATURES)), ("habit", "u1"), ("gain", "i1")])
-"""A candidate for a stored row, and the units that it would have saved the user."""
-_MOST_GAIN = 100
+_LEAST_RATE_TO_MEND = 0.5
+TRIAL = np.dtype(
+    [("features", "<f2", len(FEATURES)), ("habit", "u1"), ("spelling", "u1"), ("outcome", "u1")]
+)
 Trials = NDArray[np.void]
+
+
+class Outcome(IntEnum):
+    KEPT, RETYPED, UNDONE = range(3)
 
 
 @dataclass(frozen=True)
@@ -31,8 +50,11 @@ class Cases:
     candidates: list[Candidate]
     evidence: Evidence
     features: Floats
+    """(candidate, each of `FEATURES`)"""
     habits: Ints
+    spellings: Ints
     objections: list[str]
+    """Why each must not be made, however it scores. Most are blank."""
 
 
 def build_cases(experience: Experience, segments: Sequence[Segment], until: Ints) -> Cases | None:
@@ -41,15 +63,29 @@ def build_cases(experience: Experience, segments: Sequence[Segment], until: Ints
     if found is None:
         return None
     candidates, evidence = found
-    table = describe_candidates(experience, candidates, evidence, [s.src for s in segments], until)
-    habits, objections = [], []
-    for row, candidate in enumerate(candidates):
-        habits.append(habit(candidate, evidence, row, until[candidate.row]))
-        objections.append(
-            objection(experience, candidate, evidence, row, segments[candidate.row].src)
-            or experience.objection(evidence.took_in[row])
-        )
-    return Cases(candidates, evidence, table, np.array(habits), objections)
+    candidates = with_fitting_capitals(candidates, evidence.took[:, ANYWHERE])
+    spellers = [
+        Speller(segment, partial(experience.has_written, until=now))
+        for segment, now in zip(segments, until.tolist(), strict=True)
+    ]
+    may_mend = evidence.rates.max(axis=1) >= _LEAST_RATE_TO_MEND
+    habits, spellings = np.zeros((2, len(candidates)), int)
+    objections = []
+    for number, candidate in enumerate(candidates):
+        why = objection(experience, candidate, evidence, number, segments[candidate.row].src)
+        why = why or experience.objection(evidence.took_in[number])
+        if not why:
+            candidates[number], spellings[number] = candidate.respelled(
+                spellers[candidate.row], SHAPES[evidence.shape[number]], mend=may_mend[number]
+            )
+        habits[number] = habit(candidate, evidence, number, until[candidate.row])
+        objections.append(NO_WORD if spellings[number] == Spelling.UNREAL else why)
+    features = describe_candidates(
+        experience, candidates, evidence, [s.src for s in segments], until
+    )
+    features |= describe_kinds(Habit, habits) | describe_kinds(Spelling, spellings)
+    table = np.array([features[name] for name in FEATURES], np.float64).T
+    return Cases(candidates, evidence, table, habits, spellings, objections)
 
 
 def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints) -> list[bytes]:
@@ -60,14 +96,18 @@ def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints)
         return packed
     trials = np.zeros(len(cases.candidates), TRIAL)
     trials["features"], trials["habit"] = cases.features, cases.habits
-    before: dict[int, int] = {}
-    for number in np.argsort([candidate.row for candidate in cases.candidates], kind="stable"):
+    trials["spelling"] = cases.spellings
+    for number, candidate in enumerate(cases.candidates):
         if not (cases.objections[number] or cases.evidence.retired[number]):
-            candidate = cases.candidates[number]
-            row, pe = candidate.row, read_text(triplets[candidate.row].pe).units
-            if row not in before:
-                before[row] = Levenshtein.distance(candidate.text.units, pe)
-            gain = before[row] - Levenshtein.distance(candidate.units, pe)
-            trials["gain"][number] = max(min(gain, _MOST_GAIN), -_MOST_GAIN)
-            packed[row] += trials[number].tobytes()
+            pe = read_text(triplets[candidate.row].pe).units
+            trials["outcome"][number] = outcome(candidate.text.units, candidate.units, pe)
+            packed[candidate.row] += trials[number].tobytes()
     return packed
+
+
+def outcome(mt: Sequence[Unit], edited: Sequence[Unit], pe: Sequence[Unit]) -> Outcome:
+    """An edit was kept if it lies on a shortest way from mt to pe."""
+    saved = Levenshtein.distance(mt, pe) - Levenshtein.distance(edited, pe)
+    if saved == Levenshtein.distance(mt, edited):
+        return Outcome.KEPT
+    return Outcome.UNDONE if saved < 0 else Outcome.RETYPED

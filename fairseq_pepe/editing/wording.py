@@ -1,0 +1,150 @@
+"""Seeing to it, for every origin, that a proposal writes real words and makes whole edits.
+
+    proposed   Könnst du kommen?   mended    Kannst du kommen?
+    proposed   Können du kommen?   made whole, if the user's rows show how, and else held back
+
+A person's own text and the glossary's terms are left as they are.
+"""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from fairseq_pepe.memory.reach import Shelf
+from fairseq_pepe.memory.rows import read_triplets
+from fairseq_pepe.memory.scopes import Scope
+from fairseq_pepe.proposers.protocol import Knowledge
+from fairseq_pepe.proposers.registry import Advice
+from fairseq_pepe.rules.agreement.bonds import is_inflection
+from fairseq_pepe.rules.agreement.clauses import WORD, spots, word_swaps
+from fairseq_pepe.rules.agreement.partners import bond_of, find_partner, needs_partner
+from fairseq_pepe.rules.proposing import TEAM
+from fairseq_pepe.rules.rule import Rule
+from fairseq_pepe.rules.spelling import NO_WORD, Speller
+from fairseq_pepe.text.proposals import Proposal, Status
+from fairseq_pepe.text.segments import Edit, Segment
+
+_HALF = "another word usually changes with it, and it is not known which or how"
+_MOST_ROWS = 60
+_LEAST_SCORE = -1.0
+"""Below this, a proposal is not even suggested."""
+
+
+class _Past:
+    """What the rows of one scope show. It lasts for one request."""
+
+    def __init__(self, db: sqlite3.Connection, scope: Scope | None) -> None:
+        self._db, self._experience = db, scope.experience if scope else None
+        self.bond_of = cache(lambda swap, words: bond_of(swap, self._rows_taking, words))
+
+    def has_written(self, word: str) -> bool:
+        experience = self._experience
+        return experience is not None and experience.has_written(word, len(experience))
+
+    def _rows_taking(self, rules: list[Rule]) -> tuple[tuple[str, str], ...]:
+        if self._experience is None:
+            return ()
+        numbers = {n for rule in rules for n in self._experience.ids_taking(rule, _MOST_ROWS)}
+        return tuple((t.mt, t.pe) for t in read_triplets(self._db, sorted(numbers)[-_MOST_ROWS:]))
+
+
+def mend_wording(
+    knowledge: Knowledge, segments: Sequence[Segment], advice: Sequence[Advice]
+) -> list[Advice]:
+    mended = list(advice)
+    with knowledge.store.reading() as db:
+        own = cache(lambda shelf: _Past(db, knowledge.scopes.own(db, shelf)))
+        team = cache(lambda language: _Past(db, knowledge.scopes.team(db, language)))
+        for number, (segment, found) in enumerate(zip(segments, advice, strict=True)):
+            if any(_is_open(p) for proposals in found.values() for p in proposals):
+                past = own(Shelf(segment.user, segment.project, segment.language))
+                shared = team(segment.language) if found.get(TEAM) else None
+                mended[number] = _mend(segment, found, past, shared, knowledge.uses_memory)
+    return mended
+
+
+def _is_open(proposal: Proposal) -> bool:
+    is_fixed = proposal.settles or proposal.is_ordered or proposal.status is Status.VETOED
+    return (
+        bool(proposal.edits)
+        and not is_fixed
+        and (proposal.is_sure or proposal.score >= _LEAST_SCORE)
+    )
+
+
+def _mend(
+    segment: Segment, advice: Advice, own: _Past, team: _Past | None, uses_rows: bool
+) -> Advice:
+    every = [p for proposals in advice.values() for p in proposals if _is_open(p)]
+    # The rules have judged their own words.
+    vouched = {w for p in every if p.record.rule for e in p.edits for w in WORD.findall(e.text)}
+    speller = Speller(segment, lambda word: word in vouched or own.has_written(word))
+    real = {p: p if p.record.rule else _with_real_words(segment.mt, p, speller) for p in every}
+    offered: dict[int, list[str]] = defaultdict(list)
+    for proposal in sorted(
+        filter(_is_open, real.values()), key=lambda p: (not p.is_sure, -p.score)
+    ):
+        for start, word in word_swaps(segment.mt, proposal.edits).items():
+            offered[start].append(word)
+
+    def mended(proposal: Proposal) -> Proposal:
+        proposal = real.get(proposal, proposal)
+        past = team if team and proposal.origin == TEAM else own
+        is_due = uses_rows and _is_open(proposal)
+        return _made_whole(segment.mt, proposal, past, offered, speller) if is_due else proposal
+
+    return {name: [mended(p) for p in proposals] for name, proposals in advice.items()}
+
+
+def _with_real_words(mt: str, proposal: Proposal, speller: Speller) -> Proposal:
+    edits, unreal = [], []
+    for edit in proposal.edits:
+        old = mt[edit.start : edit.end]
+        if not all(map(speller.is_real, WORD.findall(edit.text))):
+            is_form = word_swaps(mt, [edit]) and is_inflection(old[:-1], edit.text[:-2], None)
+            if is_form and (right := speller.inflected(old, edit.text)):
+                edit = replace(edit, text=right)
+            else:
+                unreal.append(edit)
+        edits.append(edit)
+    return _without_clauses(mt, replace(proposal, edits=tuple(edits)), unreal, NO_WORD)
+
+
+def _made_whole(
+    mt: str, proposal: Proposal, past: _Past, offered: dict[int, list[str]], speller: Speller
+) -> Proposal:
+    edits, halves = list(proposal.edits), []
+    swaps = word_swaps(mt, edits)
+    for edit in proposal.edits:
+        if edit.start not in swaps or (spot := spots(mt).get(edit.start)) is None:
+            continue
+        bond = past.bond_of((spot.words[spot.place].lower(), edit.text.lower()), speller.words)
+        if bond is None or not needs_partner(bond, spot, swaps):
+            continue
+        partner = find_partner(bond, spot, offered, speller)
+        if partner and not any(e.start <= partner.end and partner.start <= e.end for e in edits):
+            edits.append(partner)
+            swaps[partner.start] = partner.text
+        else:
+            halves.append(edit)
+    if len(edits) > len(proposal.edits):
+        reason = f"{proposal.reason or 'a change'}, and the word that changes with it"
+        edits.sort(key=lambda edit: edit.start)
+        proposal = replace(proposal, edits=tuple(edits), reason=reason)
+    return _without_clauses(mt, proposal, halves, _HALF)
+
+
+def _without_clauses(mt: str, proposal: Proposal, faults: list[Edit], why: str) -> Proposal:
+    """Veto a proposal with faulty edits. If those only swap words, its other clauses can stay."""
+    if not faults:
+        return proposal
+    swaps, where = word_swaps(mt, proposal.edits), spots(mt)
+    if proposal.record.rule or not all(e.start in swaps and e.start in where for e in faults):
+        return proposal.vetoed(why)
+    clauses = {where[fault.start].starts for fault in faults}
+    inside = [e for e in proposal.edits if any(c[0] <= e.start <= c[-1] for c in clauses)]
+    rest = tuple(edit for edit in proposal.edits if edit not in inside)
+    is_apart = rest and all(edit.start in swaps for edit in inside)
+    return replace(proposal, edits=rest) if is_apart else proposal.vetoed(why)

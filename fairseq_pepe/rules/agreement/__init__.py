@@ -1,0 +1,1 @@
+"""Words that change together, such as a pronoun and its verb."""

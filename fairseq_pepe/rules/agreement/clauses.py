@@ -1,0 +1,74 @@
+"""A word's clause, and the places in it at which a partner is looked for."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from fairseq_pepe.text.diffs import UNSPACED, edits_between
+from fairseq_pepe.text.segments import Edit
+
+WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", regex.V1)
+_CLAUSE = regex.compile(r"[^\p{Term}()\n…–—]+")
+_LONGEST_CLAUSE = 40
+
+
+class Spot(NamedTuple):
+    """A word, as the one at `place` among the `words` of its clause, which begin at `starts`."""
+
+    words: tuple[str, ...]
+    starts: tuple[int, ...]
+    place: int
+
+    @property
+    def neighbours(self) -> tuple[str, str]:
+        padded = ["", *self.words, ""]
+        return f"{padded[self.place].lower()} ", f" {padded[self.place + 2].lower()}"
+
+
+SLOTS: dict[str, Callable[[Spot], Iterable[int]]] = {
+    "just before": lambda spot: [spot.place - 1],
+    "just after": lambda spot: [spot.place + 1],
+    "last": lambda spot: [len(spot.words) - 1],
+    "two before": lambda spot: [spot.place - 2],
+    "two after": lambda spot: [spot.place + 2],
+    "anywhere before": lambda spot: range(spot.place)[::-1],
+    "anywhere after": lambda spot: range(spot.place + 1, len(spot.words)),
+}
+"""The places that each way of looking tries, in order."""
+
+
+def look(slot: str, spot: Spot, fits: Callable[[int], object]) -> int | None:
+    """Return the place of the slot's first word that `fits`."""
+    places = (n for n in SLOTS[slot](spot) if n != spot.place and 0 <= n < len(spot.words))
+    return next((place for place in places if fits(place)), None)
+
+
+@lru_cache(1 << 10)
+def spots(text: str) -> dict[int, Spot]:
+    """Map each word's offset to its spot. A clause is what lies between two marks."""
+    found = {}
+    for clause in _CLAUSE.finditer(text):
+        every = list(WORD.finditer(text, *clause.span()))
+        for first in range(0, len(every), _LONGEST_CLAUSE):
+            part = every[first : first + _LONGEST_CLAUSE]
+            words, starts = tuple(w[0] for w in part), tuple(w.start() for w in part)
+            found |= {start: Spot(words, starts, place) for place, start in enumerate(starts)}
+    return found
+
+
+def word_swaps(mt: str, edits: Iterable[Edit]) -> dict[int, str]:
+    """Of the edits that put one word for another, map each one's offset to the new word."""
+    return {
+        edit.start: edit.text
+        for edit in edits
+        if WORD.fullmatch(edit.text)
+        and WORD.fullmatch(old := mt[edit.start : edit.end])
+        and old.lower() != edit.text.lower()
+    }
+
+
+@lru_cache(1 << 12)
+def swaps_between(mt: str, pe: str) -> dict[int, str]:
+    return word_swaps(mt, edits_between(mt, pe))
