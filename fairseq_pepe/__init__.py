@@ -11,7 +11,7 @@ from fairseq_pepe.errors import PepeError, UnknownUserWarning
 
 if TYPE_CHECKING:
     from fairseq_pepe.editing.editor import PostEditor
-    from fairseq_pepe.editing.results import Change, Declined, Example, Result
+    from fairseq_pepe.editing.results import Change, Declined, Example, Result, Suggestion
 
 __all__ = [
     "Change",
@@ -20,6 +20,7 @@ __all__ = [
     "PepeError",
     "PostEditor",
     "Result",
+    "Suggestion",
     "UnknownUserWarning",
 ]
 

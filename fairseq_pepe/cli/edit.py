@@ -7,17 +7,19 @@ import tempfile
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from fairseq_pepe.cli import common, engine_flags, inputs, ranges
-from fairseq_pepe.editing.explanations import explain
+from fairseq_pepe.editing.explanations import explain, list_suggestions
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.errors import PepeError, file_error
 from fairseq_pepe.formats.editable import Answer, Merged, TableFile
 from fairseq_pepe.formats.options import CONFIRMED, DEFAULTS, LOCKED, NOT_MT
-from fairseq_pepe.jobs.files import FileEditor
+from fairseq_pepe.formats.units import Alternative
+from fairseq_pepe.jobs.files import FileEditor, Outcome
 from fairseq_pepe.jobs.filling import Filler, Origin
 from fairseq_pepe.jobs.plan import Item, Job, Outputs, plan
 from fairseq_pepe.jobs.review import Review
@@ -43,6 +45,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--explain",
         action="store_true",
         help="say why each edit was made, or was not: for a table, in the column explanation",
+    )
+    parser.add_argument(
+        "--suggest",
+        action="store_true",
+        help="add the likely edits that were not made: in a table's column suggestions, as "
+        "XLIFF's matches, or else on standard error",
     )
     parser.add_argument("--no-network", action="store_true", help="use the memory alone")
     parser.add_argument("--no-memory", action="store_true", help="use the network alone")
@@ -150,10 +158,10 @@ class _Run:
         """Edit a file's units, and then add its summary to `lines`."""
         arguments, name = self._arguments, item.file.name
         units = tqdm(item.file.units(), total=item.size, unit="row", disable=None, leave=False)
-        seen = changed = 0
+        seen = changed = suggested = 0
         filled: Counter[Origin] = Counter()
         for outcome in editor.edit(units, item.skipped):
-            unit, mt, result, held, origin = outcome
+            unit, mt, result, _, origin = outcome
             seen, changed = seen + 1, changed + (result.text != mt)
             cells = {"ape": result.text}
             if origin:
@@ -161,17 +169,38 @@ class _Run:
                 filled[origin] += 1
             if review:
                 review.add(name, outcome)
-            if arguments.check or (arguments.explain and not unit.row):
-                if result.edits or held or (arguments.explain and result.declined):
-                    line = " ".join(f"{unit.place}: {explain(mt, result)}".splitlines())
-                    tqdm.write(line, sys.stdout if arguments.check else sys.stderr)
-            elif arguments.explain:
-                cells["explanation"] = explain(mt, result)
+            if arguments.suggest:
+                suggested += len(result.suggestions)
+                unit.alternatives = [
+                    Alternative(s.text, s.confidence, s.reason) for s in result.suggestions
+                ]
+                if unit.row:
+                    cells["suggestions"] = list_suggestions(mt, result)
+            if arguments.explain and unit.row and not arguments.check:
+                cells["explanation"] = " | ".join(explain(mt, result))
+            else:
+                self._tell(outcome)
             yield unit, cells
         verb = "would edit" if arguments.check else "edited"
         sources = " and ".join(f"{filled[o]:,} from {o.value}" for o in Origin if filled[o])
         first = f"{'would fill' if arguments.check else 'filled'} {sources}, and " * bool(sources)
+        last = f", with {counted(suggested, 'suggestion')}" * arguments.suggest
         lines += [
-            f"{name}: {first}{verb} {changed:,} of {counted(seen, 'segment')}.",
+            f"{name}: {first}{verb} {changed:,} of {counted(seen, 'segment')}{last}.",
             *item.skipped.lines(),
         ]
+
+    def _tell(self, outcome: Outcome) -> None:
+        """Print what was asked for and has no place in the output."""
+        arguments, (unit, mt, result, held, _) = self._arguments, outcome
+        lines = []
+        if arguments.explain:
+            lines = explain(mt, result)
+        elif arguments.check:
+            suggestions = result.suggestions if arguments.suggest else ()
+            declined = tuple(item for item in result.declined if item.why in held)
+            lines = explain(mt, replace(result, declined=declined, suggestions=suggestions))
+        elif arguments.suggest and not (unit.row or unit.offer):
+            lines = explain(mt, replace(result, edits=(), declined=()))
+        for line in lines:
+            tqdm.write(f"{unit.place}: {line}", sys.stdout if arguments.check else sys.stderr)

@@ -1,13 +1,15 @@
-"""The one decision: taking or dropping each of a segment's proposals, whole.
+"""The one decision: making, suggesting or dropping each of a segment's proposals, whole.
 
 Editing, the server, the replay and training's calibration all come here.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from fairseq_pepe.editing.draft import Draft
 from fairseq_pepe.editing.guards import Guard
+from fairseq_pepe.editing.suggesting import Suggested, suggest
 from fairseq_pepe.proposers.registry import GLOSSARY, NETWORK, PROPOSERS, Advice
 from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.proposals import Proposal
@@ -23,7 +25,8 @@ class Decision:
     made: list[tuple[Edit, Proposal]]
     """In the order of mt."""
     declined: list[Proposal]
-    """Each says why."""
+    """Each says why. Those that are suggested are among them."""
+    suggested: list[Suggested] = field(default_factory=list)
 
 
 def decide(
@@ -36,7 +39,10 @@ def decide(
         withheld = [p for p in proposals if p.settles and not p.is_sure]
         if check and (why := check(text)):
             return Decision(segment.mt, [], [settled.vetoed(why)])
-        return Decision(text, [(edit, settled) for edit in settled.edits], withheld)
+        draft = Draft(segment.mt)
+        draft.take(settled.edits)
+        suggested = suggest(draft, withheld, partial(_objection, draft, Guard(segment), check))
+        return Decision(text, [(edit, settled) for edit in settled.edits], withheld, suggested)
     return take_in_order(segment, _with_shared_vetoes(proposals), check)
 
 
@@ -45,6 +51,7 @@ def take_in_order(
 ) -> Decision:
     """Take each proposal that is safe together with those taken before it."""
     draft, guard = Draft(segment.mt), Guard(segment, [t for p in proposals for t in p.forbids])
+    objection = partial(_objection, draft, guard, check)
     made: dict[Edit, Proposal] = {}
     declined = []
     for proposal in proposals:
@@ -53,19 +60,23 @@ def take_in_order(
             continue
         if proposal.is_sure and any(map(draft.collides, edits)):
             proposal = proposal.vetoed("a surer edit takes its place")
-        if proposal.is_sure:
-            why = guard.objection(draft, edits, numbers=proposal.may_change_numbers)
-            if not why and proposal.origin != GLOSSARY:
-                why = guard.forbidden_term(draft, edits)
-            if why := why or (check and check(draft.text(edits))):
-                proposal = proposal.vetoed(why)
+        if proposal.is_sure and (why := objection(replace(proposal, edits=tuple(edits)))):
+            proposal = proposal.vetoed(why)
         if proposal.is_sure:
             made |= dict.fromkeys(edits, proposal)
             draft.take(edits)
         else:
             declined.append(proposal)
     real = [(e, made[e]) for e in draft.edits if segment.mt[e.start : e.end] != e.text]
-    return Decision(draft.text(), real, declined)
+    return Decision(draft.text(), real, declined, suggest(draft, declined, objection))
+
+
+def _objection(draft: Draft, guard: Guard, check: Check | None, proposal: Proposal) -> str | None:
+    """Say why the draft cannot take this proposal, as an edit or as a suggestion."""
+    why = guard.objection(draft, proposal.edits, numbers=proposal.may_change_numbers)
+    if not why and proposal.origin != GLOSSARY:
+        why = guard.forbidden_term(draft, proposal.edits)
+    return why or (check(draft.text(proposal.edits)) if check else None)
 
 
 def _in_order(advice: Advice, memory_first: bool) -> list[Proposal]:

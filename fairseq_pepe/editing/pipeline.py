@@ -101,6 +101,9 @@ class Pipeline:
         decision = decide(segment, advice, self._memory_first)
         if check and check(decision.text):
             decision, explain = decide(segment, advice, self._memory_first, check), True
+        elif check:
+            fitting = [each for each in decision.suggested if not check(each.text)]
+            decision = replace(decision, suggested=fitting)
         return report(decision, self._examples if explain else None)
 
     def _examples(self, numbers: Iterable[int]) -> list[Triplet]:

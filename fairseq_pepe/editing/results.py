@@ -47,12 +47,32 @@ class Declined:
 
 
 @dataclass(frozen=True)
+class Suggestion:
+    """Edits of mt that are likely, but not sure enough to be made unasked.
+
+    `text` is the result's text with this one suggestion taken. The rest is as in `Change`.
+    """
+
+    edits: tuple[Edit, ...]
+    text: str
+    origin: str
+    confidence: float
+    reason: str = ""
+    examples: tuple[Example, ...] = ()
+    rule: str = ""
+    taken: int = 0
+    chances: int = 0
+
+
+@dataclass(frozen=True)
 class Result:
     """The post-edited text, and the changes that made it of mt, in order."""
 
     text: str
     edits: tuple[Change, ...]
     declined: tuple[Declined, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
+    """At most three, the best first. None collides with an edit or with another."""
 
 
 def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] | None) -> Result:
@@ -65,6 +85,10 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
         rule = p.record.rule, p.record.taken, p.record.chances
         return Change(e.start, e.end, e.text, p.origin, p.confidence, p.reason, examples(p), *rule)
 
+    def suggestion(p: Proposal, text: str) -> Suggestion:
+        rule = p.record.rule, p.record.taken, p.record.chances
+        return Suggestion(p.edits, text, p.origin, p.confidence, p.reason, examples(p), *rule)
+
     made = {edit for edit, _ in decision.made}
     declined = {
         (p.edits, p.reason if not p.edits else ""): Declined(
@@ -74,4 +98,5 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
         if not p.edits or not {*p.edits} <= made
     }
     changes = tuple(change(edit, proposal) for edit, proposal in decision.made)
-    return Result(decision.text, changes, tuple(reversed(declined.values())))
+    suggestions = tuple(suggestion(*each) for each in decision.suggested)
+    return Result(decision.text, changes, tuple(reversed(declined.values())), suggestions)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
-from fairseq_pepe.editing.results import Change, Declined
+from fairseq_pepe.editing.results import Change, Declined, Suggestion
 from fairseq_pepe.server import limits
 from fairseq_pepe.text.segments import MAX_CHARACTERS
 
@@ -57,6 +57,9 @@ class Edited(BaseModel):
     mt: str
     edits: tuple[Change, ...] = Field(description="Offsets count mt's Unicode code points.")
     declined: tuple[Declined, ...]
+    suggestions: tuple[Suggestion, ...] = Field(
+        description="Likely edits that were not made: at most three, the best first."
+    )
     fallback: bool = Field(description="The post-editor failed, so text is mt.")
     warning: str | None
 

@@ -7,6 +7,9 @@ from typing import Self
 
 from fairseq_pepe.text.segments import Edit
 
+LEAST_SUGGESTED = -0.5
+"""The least score of an unsure proposal that is shown as a suggestion."""
+
 
 class Status(Enum):
     SURE = auto()

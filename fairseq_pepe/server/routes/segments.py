@@ -94,6 +94,7 @@ def _edited(mt: str, result: Result | None, warning: str | None) -> Edited:
         mt=mt,
         edits=made.edits,
         declined=made.declined,
+        suggestions=made.suggestions,
         fallback=result is None,
         warning=warning if result else "The post-editor failed. The server's log says where.",
     )
