@@ -7,8 +7,12 @@ class PepeError(Exception):
     """A fault that the user can mend. The message names the place, the cause and the remedy."""
 
 
-class UnknownUserWarning(UserWarning):
-    """The model has no post-edits from this user, who gets the shared behaviour."""
+class ScopeWarning(UserWarning):
+    """A request may not read the rows that it was meant to, for its project or its language."""
+
+
+class UnknownUserWarning(ScopeWarning):
+    """The model has no post-edits from this user, or none of theirs in this project."""
 
 
 def missing_library(error: ModuleNotFoundError) -> PepeError:

@@ -1,6 +1,7 @@
 """Store post-edits in the memory, for the next request on."""
 
 import argparse
+import logging
 from collections import Counter
 from functools import partial
 
@@ -8,6 +9,7 @@ from tqdm import tqdm
 
 from fairseq_pepe.cli import common, engine_flags, inputs
 from fairseq_pepe.editing.folder import require_writable
+from fairseq_pepe.editing.notices import new_projects
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED
 from fairseq_pepe.jobs.corrections import (
     amounts,
@@ -20,6 +22,8 @@ from fairseq_pepe.memory import learning
 from fairseq_pepe.rules.extracting.pool import draw_lessons
 from fairseq_pepe.text.segments import user_label
 from fairseq_pepe.text.wording import counted
+
+logger = logging.getLogger(__name__)
 
 _MOST_NAMED = 5
 
@@ -61,6 +65,8 @@ def run(arguments: argparse.Namespace) -> None:
         remedy="leave those rows out with --skip-slipped",
     )
     with common.open_memory(arguments.model, create=True) as store:
+        with store.reading() as db:
+            doubts = new_projects(db, (c.triplet for c in corrections), only_close=False)
         learned = learning.learn(
             store,
             corrections,
@@ -68,6 +74,10 @@ def run(arguments: argparse.Namespace) -> None:
             lambda rows: tqdm(
                 draw_lessons(rows), total=len(rows), unit="row", disable=None, leave=False
             ),
+        )
+    for doubt in doubts if learned.number else ():
+        logger.warning(
+            "Warning: %s If that is a slip, run: pepe users MODEL undo %d", doubt, learned.number
         )
     if not (learned.new or learned.matches):
         print(f"Nothing new in {counted(len(corrections), 'row')}.")

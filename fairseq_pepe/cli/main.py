@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from fairseq_pepe.cli import wildcards
-from fairseq_pepe.errors import PepeError, UnknownUserWarning, file_error, missing_library
+from fairseq_pepe.errors import PepeError, ScopeWarning, file_error, missing_library
 
 _COMMANDS = {
     "start": "open the page in a browser, on your own model",
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            warnings.simplefilter("always", UnknownUserWarning)
+            warnings.simplefilter("always", ScopeWarning)
             warn_once = functools.cache(lambda text: logger.warning("Warning: %s", text))
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             wildcards.expand(arguments)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fairseq_pepe.cli import engine_flags, ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
-from fairseq_pepe.errors import PepeError, UnknownUserWarning
+from fairseq_pepe.errors import PepeError, ScopeWarning
 from fairseq_pepe.jobs.watching import WatchedFolder
 from fairseq_pepe.text.segments import DEFAULT_USER
 from fairseq_pepe.text.wording import counted
@@ -96,7 +96,7 @@ def run(arguments: argparse.Namespace) -> None:
     keys = Keys(arguments.keys) if arguments.keys else None
     if keys and not keys.entries():
         logger.warning("Warning: %s has no keys yet, so nobody is let in.", arguments.keys)
-    warnings.simplefilter("ignore", UnknownUserWarning)  # The reply says so.
+    warnings.simplefilter("ignore", ScopeWarning)  # The reply says so.
     with ExitStack() as stack:
         sockets = listening.listen(host, arguments.port, has_keys=keys is not None)
         for bound in sockets:

@@ -16,7 +16,7 @@ from platformdirs import user_data_path
 from fairseq_pepe import storage
 from fairseq_pepe.cli import ranges
 from fairseq_pepe.editing.folder import ModelFolder, require_writable
-from fairseq_pepe.errors import PepeError, UnknownUserWarning
+from fairseq_pepe.errors import PepeError, ScopeWarning
 from fairseq_pepe.text.segments import DEFAULT_USER
 
 logger = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def _serve(
     from fairseq_pepe.server.context import Service
     from fairseq_pepe.server.model import Model
 
-    warnings.simplefilter("ignore", UnknownUserWarning)  # The reply says so.
+    warnings.simplefilter("ignore", ScopeWarning)  # The reply says so.
     sockets = [running.enter_context(bound) for bound in _listen(home, arguments.port)]
     require_writable(home / _MODEL)
     ModelFolder.open(home / _MODEL, create=True, check_network=False)

@@ -10,13 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from fairseq_pepe.editing import notices
 from fairseq_pepe.editing.decision import Check, decide
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.results import Result, report
 from fairseq_pepe.editing.users import did_you_mean, known_users
 from fairseq_pepe.editing.wording import mend_wording
-from fairseq_pepe.errors import UnknownUserWarning
+from fairseq_pepe.errors import ScopeWarning, UnknownUserWarning
 from fairseq_pepe.memory import learning, offers, people
+from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.proposers.network import Network
@@ -71,13 +73,16 @@ class Pipeline:
         """
         for segment in segments:
             check_texts(src=segment.src, mt=segment.mt)
-        self._warn_of_unknown({segment.user for segment in segments})
+        unknown = self._warn_of_unknown({segment.user for segment in segments})
         knowledge = replace(self.knowledge, explain=explain)
         advice = mending(lambda _: mend_wording(knowledge, segments, ask_all(knowledge, segments)))(
             self.store
         )
         asked = zip(segments, advice, checks or [None] * len(segments), strict=True)
-        return [self._result(*each, explain) for each in asked]
+        results = [self._result(*each, explain) for each in asked]
+        return (
+            self._noticed(segments, results, unknown, explain) if knowledge.uses_memory else results
+        )
 
     def offer(self, segments: Sequence[Segment], results: Sequence[Result]) -> None:
         """Note what the user was given, so that their post-edit shows what they undid."""
@@ -92,6 +97,9 @@ class Pipeline:
 
     def learn(self, triplet: Triplet, ape: str | None = None) -> bool:
         """Store a post-edit. Return False if it was blank, or not new."""
+        with self.store.reading() as db:
+            for text in notices.new_projects(db, [triplet], only_close=True):
+                warnings.warn(text, UnknownUserWarning, stacklevel=3)
         correction = learning.Correction(triplet, ape)
         return triplet.teaches and bool(learning.learn(self.store, [correction]).new)
 
@@ -110,10 +118,33 @@ class Pipeline:
         with self.store.reading() as db:
             return read_triplets(db, numbers)
 
-    def _warn_of_unknown(self, users: set[str]) -> None:
+    def _noticed(
+        self, segments: Sequence[Segment], results: list[Result], unknown: set[str], explain: bool
+    ) -> list[Result]:
+        """Warn of projects and languages, unless the user is unknown. The results keep the texts."""
+        askers: dict[Shelf, list[Segment]] = {}
+        for segment in (segment for segment in segments if segment.user not in unknown):
+            askers.setdefault(Shelf.of(segment), []).append(segment)
+        with self.store.reading() as db:
+            gate = self.knowledge.gate
+            found = {key: notices.find_notices(db, gate, group) for key, group in askers.items()}
+        results = [
+            replace(result, _notices=tuple(found.get(Shelf.of(segment), ())))
+            for segment, result in zip(segments, results, strict=True)
+        ]
+        if explain:
+            name = mending(lambda _: notices.with_other_projects(self.knowledge, segments, results))
+            results = name(self.store)
+        for notice in dict.fromkeys(notice for result in results for notice in result._notices):
+            kind = UnknownUserWarning if notice.is_about_projects else ScopeWarning
+            warnings.warn(notice.text, kind, stacklevel=5)
+        return results
+
+    def _warn_of_unknown(self, users: set[str]) -> set[str]:
         with self.store.reading() as db:
             unknown = [u for u in sorted(users - {DEFAULT_USER}) if not people.is_known(db, u)]
         known = self.users if unknown else ()
         for user in (user for user in unknown if user not in known):
             message = f'The user "{user}" is unknown to this model, and gets the shared behaviour.'
             warnings.warn(message + did_you_mean(user, known), UnknownUserWarning, stacklevel=5)
+        return {*unknown} - {*known}

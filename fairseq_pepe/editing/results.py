@@ -1,7 +1,8 @@
 """What the post-editor returns."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from fairseq_pepe.editing.decision import Decision
 from fairseq_pepe.text.proposals import Proposal
@@ -46,6 +47,13 @@ class Declined:
     examples: tuple[Example, ...]
 
 
+class Notice(NamedTuple):
+    """A warning that the request may not have read the rows that it was meant to."""
+
+    text: str
+    is_about_projects: bool = False
+
+
 @dataclass(frozen=True)
 class Suggestion:
     """Edits of mt that are likely, but not sure enough to be made unasked.
@@ -73,6 +81,7 @@ class Result:
     declined: tuple[Declined, ...] = ()
     suggestions: tuple[Suggestion, ...] = ()
     """At most three, the best first. None collides with an edit or with another."""
+    _notices: tuple[Notice, ...] = field(default=(), kw_only=True, compare=False, repr=False)
 
 
 def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] | None) -> Result:

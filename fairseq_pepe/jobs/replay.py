@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.pipeline import Pipeline
-from fairseq_pepe.errors import UnknownUserWarning
+from fairseq_pepe.errors import ScopeWarning
 from fairseq_pepe.memory.learning import is_stored
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.metrics.scores import ter_counts
@@ -48,7 +48,7 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
             )
     texts = []
     with closing(Pipeline(folder, store)) as editor, warnings.catch_warnings():
-        warnings.simplefilter("ignore", UnknownUserWarning)
+        warnings.simplefilter("ignore", ScopeWarning)
         for row in tqdm(triplets, unit="row", disable=None, leave=False):
             segment = Segment(
                 row.user,

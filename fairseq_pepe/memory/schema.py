@@ -32,6 +32,7 @@ CREATE TABLE matches (
     language TEXT AS (CAST(substr(source, 13) AS TEXT)));
 CREATE INDEX matches_by_triplet ON matches (triplet) WHERE triplet IS NOT NULL;
 CREATE INDEX matches_by_source ON matches (user, source);
+CREATE INDEX matches_by_place ON matches (user, project, language);
 CREATE INDEX matches_by_import ON matches (import);
 
 CREATE TABLE match_trials (
@@ -42,6 +43,7 @@ CREATE INDEX match_trials_by_batch ON match_trials (batch, user);
 CREATE TABLE terms (
     id INTEGER PRIMARY KEY, user TEXT, project TEXT, first_word INTEGER,
     src TEXT, pe TEXT, mt TEXT, import INTEGER, language {_BLANK});
+CREATE INDEX terms_by_place ON terms (user, project, language);
 CREATE INDEX terms_by_word ON terms (first_word);
 CREATE INDEX terms_by_start ON terms (substr(src, 1, 4));
 

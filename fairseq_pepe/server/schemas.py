@@ -67,6 +67,7 @@ class Edited(BaseModel):
 class Learned(BaseModel):
     stored: int = Field(description="Corrections now on the disk, new or known already.")
     skipped: list[int] = Field(description="The places, from 0, of those with a blank mt or pe.")
+    warning: str | None = Field(None, description="Present where a project looks misspelt.")
 
 
 class PostEdit(BaseModel):

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from fastapi import APIRouter
 
+from fairseq_pepe.editing import notices
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.editing.users import did_you_mean
 from fairseq_pepe.jobs.alignment import require_aligned
 from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.handouts import Handout
+from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server.context import Asked, Context
 from fairseq_pepe.server.refusals import refusing
 from fairseq_pepe.server.schemas import Correction, Edited, Learned, OneOrMany, SegmentIn, listed
@@ -30,6 +32,8 @@ async def edit(
     drafts = await context.model.complete([i.src for i in items], [i.mt for i in items])
     segments = [replace(segment, mt=mt) for segment, mt in zip(asked, drafts, strict=True)]
     results, known = await context.model.worker.edit(segments, explain)
+    if context.caller.project:
+        results = [result and notices.without_projects(result) for result in results]
     warnings = {
         user: "This user has taught nothing yet, and gets the shared behaviour."
         + ("" if context.caller.has_key else did_you_mean(user, known))
@@ -45,7 +49,7 @@ async def edit(
     return edited if isinstance(body, list) else edited[0]
 
 
-@router.post("/learn")
+@router.post("/learn", response_model_exclude_none=True)
 async def learn(body: OneOrMany[Correction], context: Asked) -> Learned:
     """Store a post-edit, or a list: all or none. They are on the disk when the reply comes."""
     items = listed(body)
@@ -62,8 +66,16 @@ async def learn(body: OneOrMany[Correction], context: Asked) -> Learned:
         with refusing(400):
             triplets = [correction.triplet for correction in kept.values()]
             await asyncio.to_thread(require_aligned, triplets, [f"body[{n}]" for n in kept])
+
+    def find_typos(store: Store) -> str | None:
+        with store.reading() as db:
+            return " ".join(notices.new_projects(db, segments, only_close=True)) or None
+
+    is_chosen = not context.caller.project and any(segment.project for segment in segments)
+    warning = await context.model.worker.call(find_typos) if is_chosen else None
     await context.model.worker.learn(list(kept.values()))
-    return Learned(stored=len(kept), skipped=[n for n in range(len(items)) if n not in kept])
+    skipped = [n for n in range(len(items)) if n not in kept]
+    return Learned(stored=len(kept), skipped=skipped, warning=warning)
 
 
 def _segments(items: Sequence[SegmentIn], context: Context) -> list[Segment]:
@@ -89,6 +101,7 @@ def _segments(items: Sequence[SegmentIn], context: Context) -> list[Segment]:
 
 def _edited(mt: str, result: Result | None, warning: str | None) -> Edited:
     made = result or Result(mt, ())
+    warning = warning or " ".join(notice.text for notice in made._notices) or None
     return Edited(
         text=made.text,
         mt=mt,
