@@ -65,3 +65,16 @@ def test_an_edit_that_is_too_long_is_reported(pepe, taught):
 def test_omegat_s_glossary_is_read(pepe):
     path = REPORTS / "omegat-glossary" / "glossary.txt"
     assert "Added 2 terms" in pepe("glossary", "model", path).out
+
+
+def test_a_correction_in_another_project_is_pointed_to(pepe, taught):
+    output = pepe("edit", "model", taught("other-project", "--project", "shop"), "--explain")
+    (row,) = parse_table(output.out)
+    assert row["ape"] == row["mt"]
+    assert '"shop"' in row["explanation"]
+    assert '"shop"' in output.err
+
+
+def test_every_case_is_run():
+    cases = {*TABLES, *DOCUMENTS, "omegat-glossary", "other-project"}
+    assert cases == {path.name for path in REPORTS.iterdir()}

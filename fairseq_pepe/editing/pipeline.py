@@ -121,7 +121,7 @@ class Pipeline:
     def _noticed(
         self, segments: Sequence[Segment], results: list[Result], unknown: set[str], explain: bool
     ) -> list[Result]:
-        """Warn of projects and languages, unless the user is unknown. The results keep the texts."""
+        """Warn of projects and languages, unless the user is unknown. Results keep the texts."""
         askers: dict[Shelf, list[Segment]] = {}
         for segment in (segment for segment in segments if segment.user not in unknown):
             askers.setdefault(Shelf.of(segment), []).append(segment)
