@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fairseq_pepe.errors import PepeError, UnknownUserWarning
 
 if TYPE_CHECKING:
+    from fairseq_pepe.assist.checks.findings import Finding
     from fairseq_pepe.editing.editor import PostEditor
     from fairseq_pepe.editing.results import Change, Declined, Example, Result, Suggestion
 
@@ -17,19 +18,20 @@ __all__ = [
     "Change",
     "Declined",
     "Example",
+    "Finding",
     "PepeError",
     "PostEditor",
     "Result",
     "Suggestion",
     "UnknownUserWarning",
 ]
+_MODULES = {"PostEditor": "editing.editor", "Finding": "assist.checks.findings"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "editor" if name == "PostEditor" else "results"
-    return getattr(import_module(f"{__name__}.editing.{module}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'editing.results')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -4,12 +4,17 @@ import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT, Segment, Triplet, check_texts
+
+if TYPE_CHECKING:
+    from fairseq_pepe.assist.checks.findings import Finding
+    from fairseq_pepe.assist.concordance import Occurrence
+    from fairseq_pepe.assist.similar import Similar
 
 _Request = tuple[str, str, str | None] | tuple[str, str, str | None, str | None]
 
@@ -86,6 +91,61 @@ class PostEditor:
         if not triplet.teaches:
             warnings.warn("Skipped a post-edit whose mt or pe is blank.", stacklevel=2)
         return self._pipeline.learn(triplet, ape)
+
+    def check(
+        self,
+        src: str,
+        text: str,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        language: str | None = None,
+    ) -> "list[Finding]":
+        """Find what is wrong in a translation of `src`, in the order of `text`."""
+        segment = _segment(src, text, user, project, language=language)
+        return self._pipeline.assistant.check([segment])[0]
+
+    def complete(
+        self,
+        src: str,
+        mt: str,
+        before: str,
+        after: str = "",
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        language: str | None = None,
+    ) -> list[str]:
+        """Offer up to three whole words for the one that `before` ends in, the best first.
+
+        If it ends in a space, they are for the next word. `after` is the text behind the caret.
+        """
+        segment = _segment(src, mt, user, project, language=language)
+        return [found.word for found in self._pipeline.assistant.complete(segment, before, after)]
+
+    def similar(
+        self,
+        src: str,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        language: str | None = None,
+    ) -> "list[Similar]":
+        """Find up to five stored translations of like sources, the best first."""
+        return self._pipeline.assistant.similar(_segment(src, "", user, project, language=language))
+
+    def concordance(
+        self,
+        phrase: str,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        language: str | None = None,
+        limit: int = 20,
+    ) -> "list[Occurrence]":
+        """Find a phrase in stored sources and translations, in any case, the latest first."""
+        asker = _segment("", "", user, project, language=language)
+        return self._pipeline.assistant.concordance(asker, phrase, limit)
 
 
 def _segment(

@@ -7,8 +7,9 @@ import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from fairseq_pepe.editing import notices
 from fairseq_pepe.editing.decision import Check, decide
@@ -25,6 +26,9 @@ from fairseq_pepe.proposers.network import Network
 from fairseq_pepe.proposers.protocol import Knowledge
 from fairseq_pepe.proposers.registry import Advice, ask_all
 from fairseq_pepe.text.segments import DEFAULT_USER, Segment, Triplet, check_texts
+
+if TYPE_CHECKING:
+    from fairseq_pepe.editing.assistant import Assistant
 
 
 class Pipeline:
@@ -53,6 +57,12 @@ class Pipeline:
 
     def close(self) -> None:
         self.store.close()
+
+    @cached_property
+    def assistant(self) -> "Assistant":
+        from fairseq_pepe.editing.assistant import Assistant  # Editing need not wait for it.
+
+        return Assistant(self.knowledge)
 
     @property
     def users(self) -> tuple[str, ...]:

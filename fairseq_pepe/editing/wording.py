@@ -69,7 +69,7 @@ def _is_open(proposal: Proposal) -> bool:
     is_fixed = proposal.settles or proposal.is_ordered or proposal.status is Status.VETOED
     return (
         bool(proposal.edits)
-        and not is_fixed
+        and not (is_fixed or proposal.is_quoted)
         and (proposal.is_sure or proposal.score >= _LEAST_SCORE)
     )
 

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 
-from fairseq_pepe.memory import schema, scopes, standing
+from fairseq_pepe.memory import schema, scopes, shapes, standing
 from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.repeats import Key
 from fairseq_pepe.memory.rows import read_triplets
@@ -16,6 +16,7 @@ _SLOW_ROWS = 2000
 
 def rebuild(db: sqlite3.Connection) -> None:
     schema.reset_derived(db)
+    shapes.rebuild(db)
     # Replaced rows need lessons too, since undoing an import brings them back.
     numbers = [number for (number,) in db.execute("SELECT id FROM triplets WHERE NOT is_repeat")]
     if len(numbers) >= _SLOW_ROWS:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import matches, offers, projects, schema, scopes, standing
+from fairseq_pepe.memory import matches, offers, projects, schema, scopes, shapes, standing
 from fairseq_pepe.memory.reach import Reach, Shelf
 from fairseq_pepe.memory.repeats import SAME, Key, Past, history, seen_before
 from fairseq_pepe.memory.rows import read_triplets, start_import
@@ -80,7 +80,7 @@ def learn(
         if (rows or new_pairs) and name is not None:
             learned.number = start_import(db, name)
         for pair in new_pairs:
-            matches.add_match(db, pair, learned.number)
+            shapes.add_match(db, matches.add_match(db, pair, learned.number), pair.src)
         lessons, changed = iter(draw(new)), set()
         firsts: dict[Key, int] = {}
         for row in rows:
@@ -204,6 +204,7 @@ def _store(db: sqlite3.Connection, row: _Row, batch: int | None) -> int:
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, NOT ?12) RETURNING id",
         (*row.key, triplet.src, triplet.mt, triplet.pe, ape, batch, row.is_direct, row.is_new),
     ).fetchone()
+    shapes.add_post_edit(db, number, triplet)
     if row.is_new:
         offers.record_verdicts(db, number, triplet, ape)
         matches.correct_match(db, triplet, number)

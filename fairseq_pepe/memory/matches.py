@@ -73,12 +73,13 @@ def is_news(db: sqlite3.Connection, variants: Sequence[Triplet]) -> bool:
 
 def add_match(
     db: sqlite3.Connection, pair: Triplet, batch: int | None, triplet: int | None = None
-) -> None:
-    """The latest wins. Earlier ones stay, for when its import is undone."""
-    db.execute(
+) -> int:
+    """Return its id. The latest wins. Earlier ones stay, for when its import is undone."""
+    added = db.execute(
         "INSERT INTO matches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
         (pair.user, pair.project, source_of(pair), pair.src, pair.pe, batch, triplet, pair.context),
     )
+    return added.lastrowid or 0
 
 
 def correct_match(db: sqlite3.Connection, triplet: Triplet, number: int) -> None:

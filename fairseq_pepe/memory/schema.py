@@ -92,6 +92,14 @@ CREATE TABLE recalls (
     earlier INTEGER, same INTEGER, is_repeat INTEGER, is_slip INTEGER, gain INTEGER);
 CREATE INDEX recalls_by_user ON recalls (user, is_direct);
 
+CREATE TABLE shapes (triplet {_ONE_TRIPLET}, shape INTEGER, kind TEXT, was_clean INTEGER);
+CREATE INDEX shapes_by_shape ON shapes (shape);
+CREATE INDEX shapes_tried ON shapes (kind) WHERE kind IS NOT NULL;
+
+CREATE TABLE match_shapes (
+    pair INTEGER PRIMARY KEY REFERENCES matches ON DELETE CASCADE, shape INTEGER);
+CREATE INDEX match_shapes_by_shape ON match_shapes (shape);
+
 CREATE TABLE scopes (
     user TEXT, project TEXT, language TEXT, revision INTEGER, tried INTEGER, calibration BLOB,
     UNIQUE (user, project, language));

@@ -18,7 +18,7 @@ from rapidfuzz.distance import Levenshtein
 SAVED_SIGNATURE = "1-d(ape,pe)/d(mt,pe)|d:Levenshtein over words and marks"
 CLEAN_SIGNATURE = "clean:d(mt,ape)+d(ape,pe)=d(mt,pe)"
 
-_WORD = regex.compile(r"[^\W\p{Han}\p{Hiragana}\p{Katakana}]+|\S")
+WORD = regex.compile(r"[^\W\p{Han}\p{Hiragana}\p{Katakana}]+|\S")
 """Each Han or kana character is a word, and a space is none."""
 
 
@@ -39,7 +39,7 @@ class Effort(NamedTuple):
 
 
 def distance(one: str, other: str) -> int:
-    return Levenshtein.distance(_WORD.findall(one), _WORD.findall(other))
+    return Levenshtein.distance(WORD.findall(one), WORD.findall(other))
 
 
 def effort(mt: str, ape: str, pe: str) -> Effort:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from fairseq_pepe.proposers.glossary import GlossaryProposer
 from fairseq_pepe.proposers.matches import MatchProposer
+from fairseq_pepe.proposers.near_matches import NearMatchProposer
 from fairseq_pepe.proposers.network import NetworkProposer
 from fairseq_pepe.proposers.protocol import Knowledge, Proposer
 from fairseq_pepe.proposers.recall import RecallProposer
@@ -19,6 +20,7 @@ PROPOSERS: dict[str, Callable[[Knowledge], Proposer]] = {
     "matches": MatchProposer,
     GLOSSARY: GlossaryProposer,
     "repairs": RepairProposer,
+    "near matches": NearMatchProposer,
     "rules": RuleProposer,
     NETWORK: NetworkProposer,
     "team": TeamProposer,

@@ -15,6 +15,7 @@ from fairseq_pepe.server.guard import Guard
 from fairseq_pepe.server.refusals import Refusal, invalid, log_failure, reply
 from fairseq_pepe.server.routes import (
     apertium,
+    assist,
     files,
     libretranslate,
     operations,
@@ -49,7 +50,7 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     connectors = (libretranslate, weblate, apertium, opus_cat)
-    for module in (segments, users, *connectors, operations, page, files):
+    for module in (segments, assist, users, *connectors, operations, page, files):
         app.include_router(module.router)
     for kind in (HTTPException, RequestValidationError, PepeError, OSError):
         app.add_exception_handler(kind, _refuse)

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fairseq_pepe.editing.assistant import Assistant
 from fairseq_pepe.editing.decision import Check
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.pipeline import Pipeline
@@ -85,6 +86,9 @@ class Worker:
 
     async def call(self, function: Callable[[Store], Value], *, writes: bool = False) -> Value:
         return await self._lane.run(_Call(function, writes))
+
+    async def assist(self, function: Callable[[Assistant], Value]) -> Value:
+        return await self.call(lambda _: function(self._editor.assistant))
 
     async def users(self) -> tuple[str, ...]:
         return await self.call(lambda _: self._editor.users)

@@ -1,0 +1,1 @@
+"""Help that makes no edit: like segments, completion and checks."""

@@ -1,0 +1,1 @@
+"""Finding what is wrong in a translation. `checker.py` gathers the kinds."""

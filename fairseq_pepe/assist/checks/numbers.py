@@ -1,0 +1,104 @@
+"""Numbers that src has and the translation lacks, and the other way round.
+
+Style is no fault: "1,000.5" may become "1 000,5", "5 pm" "17:00", and "the 1990s" "los años 90".
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from fairseq_pepe.assist.checks.findings import Fault, Finding, quoted
+from fairseq_pepe.text.numbers import Number, find_numbers
+
+_MOST_SPELLED_OUT = 12
+_MOST_COMPARED = 50
+_UNIT = re.compile(r""" ?([^\W\d]{1,3}\b|["'°])""")
+_DIGITS = re.compile(r"\d+")
+
+
+def check_numbers(src: str, text: str) -> Iterator[Fault]:
+    """Markup must be blanked out of both."""
+    wanted, given = find_numbers(src), find_numbers(text)
+    missing, added = _lacking(wanted, given), _lacking(given, wanted)
+    missing, added = (
+        [n for n in missing if not _is_restyled(n, added) and not _is_reworded(n, added, text)],
+        [n for n in added if not _is_restyled(n, missing) and not _is_rewording(n, missing, text)],
+    )
+    known, kept = {n.value for n in wanted}, {n.value for n in given}
+    if len(missing) != len(added):
+        # A repeated number may be said once, and words in src, such as a month, may become digits.
+        missing = [n for n in missing if n.value not in kept]
+        added = [n for n in added if n.value not in known and not _is_small(n)]
+    for old, new in zip_longest(missing, added):
+        case = f"{old and old.value} {new and new.value}"
+        if old and new:
+            units = _UNIT.match(src, old.end), _UNIT.match(text, new.end)
+            variety = (
+                "converted" if all(units) and len({u and u[1] for u in units}) > 1 else "changed"
+            )
+            message = f"The source has {quoted(old.spelled)}, not {quoted(new.spelled)}."
+            yield Fault(Finding("number", new.start, new.end, message), variety, case)
+        elif new:
+            message = f"The source does not have {quoted(new.spelled)}."
+            yield Fault(Finding("number", new.start, new.end, message), "added", case)
+        elif old:
+            message = f"The source's {quoted(old.spelled)} is missing."
+            variety = "spelled out" if _is_small(old) else "missing"
+            yield Fault(Finding("number", len(text), len(text), message), variety, case)
+
+
+def _lacking(numbers: list[Number], others: list[Number]) -> list[Number]:
+    unused = Counter(number.value for number in others)
+    lacking = []
+    for number in numbers:
+        unused[number.value] -= 1
+        if unused[number.value] < 0:
+            lacking.append(number)
+    return lacking[:_MOST_COMPARED]
+
+
+def _is_restyled(number: Number, others: list[Number]) -> bool:
+    """Say whether the others have its value, or its runs of digits: "5.30" for "5:30"."""
+    if any(_readings(number) & _readings(other) for other in others):
+        return True
+    if any(number.value.lstrip("-") == other.value.lstrip("-") for other in others):
+        return False
+    ours, theirs = _runs(number), [run for other in others for run in _runs(other)]
+    is_date = "/" in number.value or any("/" in other.value for other in others)
+    if is_date and len(ours) > 1:
+        return sum(run not in theirs for run in ours) <= (len(theirs) < len(ours))
+    return bool(ours) and any(theirs[n : n + len(ours)] == ours for n in range(len(theirs)))
+
+
+def _readings(number: Number) -> set[str]:
+    values = {number.read(point) for point in ".,"} | {number.value}
+    return {(v.rstrip("0").rstrip(".") if "." in v else v).lstrip("0") for v in values}
+
+
+def _runs(number: Number) -> list[str]:
+    return [run.lstrip("0") for run in _DIGITS.findall(number.spelled)]
+
+
+def _is_reworded(old: Number, added: list[Number], text: str) -> bool:
+    return any(_may_stand_for(old, new, text) for new in added)
+
+
+def _is_rewording(new: Number, missing: list[Number], text: str) -> bool:
+    return new.spelled == "00" or any(_may_stand_for(old, new, text) for old in missing)
+
+
+def _may_stand_for(old: Number, new: Number, text: str) -> bool:
+    """Know an hour on the other clock, a year without its century, and a count of myriads."""
+    if text[new.end : new.end + 2].strip()[:1].isnumeric():
+        return old.value.replace(".", "").strip("0") == new.value.replace(".", "").strip("0")
+    short, long = sorted((_runs(old)[:1], _runs(new)[:1]), key=lambda runs: len("".join(runs)))
+    if not (short and long and short[0] and len(long[0]) <= 4):
+        return False
+    is_year = len(long[0]) == 4 and long[0][:2] in ("19", "20") and long[0][2:] == short[0]
+    return is_year or (int(long[0]) < 24 and abs(int(long[0]) - int(short[0])) == 12)
+
+
+def _is_small(number: Number) -> bool:
+    value = number.value
+    return len(value) <= 2 and value.isdecimal() and int(value) <= _MOST_SPELLED_OUT

@@ -1,0 +1,1 @@
+"""Completing the word that is being typed. `completer.py` says how."""

@@ -1,0 +1,63 @@
+"""Finding a phrase in a history's sources and translations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+
+import regex
+
+from fairseq_pepe.assist.words import tidy
+from fairseq_pepe.memory.readers import History, Row
+
+MOST = 20
+_CLUSTER = regex.compile(r"\s+|\X")
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """A stored translation, with the (start, end) of the phrase in either side."""
+
+    src: str
+    pe: str
+    in_src: tuple[tuple[int, int], ...]
+    in_pe: tuple[tuple[int, int], ...]
+
+
+class Concordance:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._folded: list[str] = []
+
+    def search(self, phrase: str, most: int) -> list[Occurrence]:
+        """Return the latest rows that have it, in any case and spacing, even inside a word."""
+        wanted = _fold(phrase)
+        found: dict[tuple[str, str], Occurrence] = {}
+        for src, _, pe, *_ in self._rows_with(phrase):
+            if len(found) >= most:
+                break
+            if (src, pe) not in found:
+                found[src, pe] = Occurrence(src, pe, _spans(src, wanted), _spans(pe, wanted))
+        return list(found.values())
+
+    def _rows_with(self, phrase: str) -> Iterator[Row]:
+        """Yield the rows that have it in src or pe, the latest first."""
+        rows, folded = self._history.rows, self._folded
+        folded += [f"{_fold(row.src)}\n{_fold(row.pe)}" for row in rows[len(folded) :]]
+        if wanted := _fold(phrase):
+            for place in range(len(rows) - 1, -1, -1):
+                if wanted in folded[place] and self._history.holds(place):
+                    yield rows[place]
+
+
+def _fold(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def _spans(text: str, wanted: str) -> tuple[tuple[int, int], ...]:
+    """Folding may change a length, as from ß to ss, so each folded character notes its origin."""
+    clusters = _CLUSTER.findall(text)
+    folded = [_fold(cluster) or " " for cluster in clusters]
+    starts = list(accumulate(map(len, clusters), initial=0))
+    origins = [number for number, part in enumerate(folded) for _ in part]
+    matches = regex.finditer(regex.escape(wanted), "".join(folded))
+    return tuple((starts[origins[m.start()]], starts[origins[m.end() - 1] + 1]) for m in matches)

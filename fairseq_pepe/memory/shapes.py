@@ -1,0 +1,113 @@
+"""Finding a stored translation to repair, and how such repairs have fared with a user.
+
+Each row is filed under its source's shape (see `text/near_matches.py`). As a post-edit is stored,
+the repair that earlier rows would have given is tried against it.
+"""
+
+import sqlite3
+from enum import StrEnum
+from typing import NamedTuple
+
+from fairseq_pepe.memory.reach import Reach
+from fairseq_pepe.memory.rows import read_triplets, text_key
+from fairseq_pepe.metrics.effort import effort
+from fairseq_pepe.text.near_matches import Repaired, repair, shape
+from fairseq_pepe.text.segments import Segment, Triplet
+
+_MOST_TRIED, _LATEST_TRIALS, _LONGEST = 8, 30, 2000
+_TABLES = ("shapes", "match_shapes")
+
+
+class Kind(StrEnum):
+    """Each kind of repair has a record of its own, since they fare very differently."""
+
+    NUMBERS = "numbers"
+    """Numbers changed, and the MT is otherwise the one that the user corrected."""
+    MARKS = "marks"
+    """The same, where only markup or the last mark changed."""
+    OTHER_MT = "other mt"
+    """The MT is worded differently this time, and users mostly start from its wording."""
+    MATCH = "match"
+    """The translation came with no MT."""
+
+
+class NearMatch(NamedTuple):
+    src: str
+    repaired: Repaired
+    kind: Kind
+    triplet: int | None
+    language: str
+
+
+def find_near_match(db: sqlite3.Connection, segment: Segment) -> NearMatch | None:
+    key = _key(segment.src)
+    return _find(db, segment, key) if key is not None else None
+
+
+def record(db: sqlite3.Connection, segment: Segment, kind: Kind) -> list[bool]:
+    """Say of the latest repairs of this kind whether nothing in them had to be undone."""
+    condition, values = Reach.of(db, segment).where()
+    rows = db.execute(
+        "SELECT was_clean FROM shapes INDEXED BY shapes_tried CROSS JOIN triplets ON id = triplet"
+        f" WHERE kind = ? AND is_latest AND {condition} ORDER BY triplet DESC LIMIT ?",
+        (kind, *values, _LATEST_TRIALS),
+    )
+    return [bool(was_clean) for (was_clean,) in rows]
+
+
+def add_post_edit(db: sqlite3.Connection, number: int, row: Triplet) -> None:
+    if (key := _key(row.src)) is not None:
+        kind, was_clean = None, None
+        if (found := _find(db, row, key)) and found.repaired.text != row.mt.strip():
+            kind, was_clean = found.kind, effort(row.mt, found.repaired.text, row.pe).clean
+        db.execute("INSERT INTO shapes VALUES (?, ?, ?, ?)", (number, key, kind, was_clean))
+
+
+def add_match(db: sqlite3.Connection, number: int, src: str) -> None:
+    if (key := _key(src)) is not None:
+        db.execute("INSERT INTO match_shapes VALUES (?, ?)", (number, key))
+
+
+def rebuild(db: sqlite3.Connection) -> None:
+    for number, src in db.execute("SELECT id, src FROM matches WHERE triplet IS NULL"):
+        add_match(db, number, src)
+    for (number,) in db.execute("SELECT id FROM triplets ORDER BY id"):
+        add_post_edit(db, number, *read_triplets(db, [number]))
+
+
+def _key(src: str) -> int | None:
+    if len(src) > _LONGEST or not any(map(str.isalpha, outline := shape(src))):
+        return None
+    return int.from_bytes(text_key(outline)[:8], signed=True)
+
+
+def _find(db: sqlite3.Connection, segment: Segment, key: int) -> NearMatch | None:
+    """Prefer a post-edit of the same MT, and else the nearest and latest row."""
+    query = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE shape = ?1" for table in _TABLES)
+    if segment.shares_source or not db.execute(query, (key,)).fetchone():
+        return None
+    condition, values = Reach.of(db, segment).where()
+    where = f"shape = ? AND context IN (?, '') AND {condition}"
+    values = (segment.context, *values)
+    rows = db.execute(
+        "SELECT project != '', language, src, mt, pe, id FROM shapes CROSS JOIN triplets"
+        f" ON id = triplet WHERE is_latest AND {where} ORDER BY triplet DESC LIMIT {_MOST_TRIED}",
+        (key, *values),
+    ).fetchall()
+    rows += db.execute(
+        "SELECT project != '', language, src, '', pe, NULL FROM match_shapes CROSS JOIN matches"
+        f" ON id = pair WHERE {where} ORDER BY pair DESC LIMIT {_MOST_TRIED}",
+        (key, *values),
+    )
+    languages = {language.partition("-")[0] for _, language, *_ in rows} - {""}
+    if len(languages) > 1 or any(src.strip() == segment.src.strip() for _, _, src, *_ in rows):
+        return None
+    draft = shape(segment.mt) if rows else ""
+    same_mt = {mt for _, _, _, mt, _, _ in rows if shape(mt) == draft}
+    rows.sort(key=lambda row: (row[0], row[3] in same_mt), reverse=True)
+    for _, language, src, mt, pe, number in rows:
+        if repaired := repair(src, pe, segment.src, segment.mt):
+            same = Kind.NUMBERS if repaired.counts else Kind.MARKS
+            kind = Kind.MATCH if not mt else same if mt in same_mt else Kind.OTHER_MT
+            return NearMatch(src, repaired, kind, number, segment.language or language)
+    return None

@@ -1,0 +1,142 @@
+"""The checks, through Python and `pepe check`."""
+
+import pytest
+from hypothesis import given, settings
+from support import awkward_text
+
+from fairseq_pepe import Finding
+from fairseq_pepe.assist.checks.delivered import find_faults
+
+pytestmark = pytest.mark.filterwarnings("ignore::fairseq_pepe.UnknownUserWarning")
+
+
+def marked(findings, text):
+    return [(finding.kind, text[finding.start : finding.end]) for finding in findings]
+
+
+@pytest.mark.parametrize(
+    ("src", "text", "kind", "span"),
+    [
+        ("Wait 15 minutes.", "Warte 51 Minuten.", "number", "51"),
+        ("Wait 5 minutes.", "Warte Minuten.", "number", ""),
+        ("Wait a while.", "Warte 20 Minuten.", "number", "20"),
+        ("Add 2.5 l.", "Gib 25 l zu.", "number", "25"),
+        ("Cool to -5 °C.", "Auf 5 °C kühlen.", "number", "5"),
+        ("Due 2024-03-05.", "Fällig am 06.03.2024.", "number", "06.03.2024"),
+        ("Use 10 of 10.", "Nimm 10 von 11.", "number", "11"),
+        ("Go <b>on</b>.", "Mach <b>weiter.", "tag", ""),
+        ("Go <b>on</b>.", "Mach </b>weiter<b>.", "tag", "</b>"),
+        ("Go <1/>on.", "Mach <2/>weiter.", "tag", "<2/>"),
+        ("Hello {name}!", "Hallo {Name}!", "placeholder", "{Name}"),
+        ("%s has %d files", "%d Dateien hat %s", "placeholder", "%d"),
+        ("Hello :user!", "Hallo :Nutzer!", "placeholder", ""),
+        ("See https://a.org/1.", "Siehe https://a.org/2.", "link", "https://a.org/2"),
+        ("Write to a@b.org.", "Schreib uns.", "link", ""),
+        ("Save the file.", "Save the file.", "untranslated", "Save the file."),
+        ("Save the file.", "", "untranslated", ""),
+        ("Save the file.", "Speichere die die Datei.", "doubled-word", "die die"),
+        ("The file.", "Die die Datei.", "doubled-word", "Die die"),
+        ("Save (all).", "Speichern (alle.", "unpaired-mark", "("),
+        ('Say "yes".', "Sag „ja.", "unpaired-mark", "„"),
+        ("Save it.", "Speichere es", "end-punctuation", ""),
+        ("Save it?", "Speichere es.", "end-punctuation", "."),
+        ("Save it?", "保存。", "end-punctuation", "。"),
+    ],
+)
+def test_each_kind_is_found_in_its_place(src, text, kind, span):
+    assert marked([fault.finding for fault in find_faults(src, text)], text) == [(kind, span)]
+
+
+@pytest.mark.parametrize(
+    ("src", "text"),
+    [
+        ("It costs 1,000.50 now.", "Il coûte 1\u202f000,50 maintenant."),
+        ("Come at 5:30 pm.", "Komm um 17.30 Uhr."),
+        ("In the 1990s.", "En los años 90."),
+        ("On March 5, 2024.", "Am 05.03.2024."),
+        ("About 1.5 million.", "约150万。"),
+        ("Wait five days.", "5일 기다리세요."),
+        ("Room 25.", "غرفة ٢٥."),
+        ("%s has %d files", "%2$d Dateien hat %1$s"),
+        ("{a} and {b}", "{b} und {a}"),
+        ('<img alt="A cat"> R&amp;D', '<img alt="Eine Katze"> F und E'),
+        ("{n, plural, one {# file} other {# files}}", "{n, plural, other {# 个文件}}"),
+        ("Adobe Photoshop Elements", "Adobe Photoshop Elements"),
+        ("The files that the app has.", "Die Dateien, die die App hat."),
+        ("You can open it.", "Das können Sie sie öffnen lassen."),
+        ("Very, very, very very good.", "Sehr sehr gut."),
+        ("First, a screen of 5 inches :)", 'a) Ein Bildschirm mit 5" :)'),
+        ('"It began (long ago', "„Es begann (vor langem"),
+        ('He said "no."', "Il a dit «\u00a0non\u00a0»."),
+        ("Where are you?", "Πού είσαι;"),
+        ("It is raining.", "ฝนตก"),
+        ("It is raining.", "बारिश हो रही है।"),
+        ("i think it was fine", "Ich denke, es war gut."),
+        ("", "Ein Untertitel (ohne Quelle mit 5"),
+    ],
+)
+def test_what_translators_rightly_do_is_no_finding(src, text):
+    assert list(find_faults(src, text)) == []
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(awkward_text, awkward_text)
+def test_findings_lie_in_the_text_and_a_copy_is_only_untranslated(src, text):
+    assert all(0 <= f.start <= f.end <= len(text) for f, *_ in find_faults(src, text))
+    assert {fault.finding.kind for fault in find_faults(src, src)} <= {
+        "untranslated",
+        "doubled-word",
+    }
+
+
+def kinds(editor, src, text, **asker):
+    return [finding.kind for finding in editor.check(src, text, **asker)]
+
+
+def test_what_a_user_keeps_delivering_goes_quiet_for_them_alone(learner, pepe):
+    for word in ("Rain", "Snow", "Hail"):
+        assert kinds(learner, "It is cold.", "Es ist kalt", user="anna") == ["end-punctuation"]
+        learner.learn(f"{word} falls.", f"{word} fällt", f"{word} fällt", user="anna")
+    assert kinds(learner, "It is cold.", "Es ist kalt", user="anna") == []
+    assert kinds(learner, "Is it cold?", "Ist es kalt", user="anna") == ["end-punctuation"]
+    assert kinds(learner, "It is cold.", "Es ist kalt", user="bob") == ["end-punctuation"]
+    pepe("users", "model", "forget", "anna")
+    assert kinds(learner, "It is cold.", "Es ist kalt", user="anna") == ["end-punctuation"]
+
+
+def test_a_word_that_is_rightly_doubled_goes_quiet_and_others_do_not(learner):
+    for verb in ("levons", "lavons"):
+        learner.learn(f"We {verb}.", f"Nous nous {verb}.", f"Nous nous {verb}.")
+    assert kinds(learner, "We hurry.", "Alors nous nous pressons.") == []
+    assert kinds(learner, "The cat.", "Voici le le chat.") == ["doubled-word"]
+
+
+def test_a_source_with_another_stored_translation_is_found(learner):
+    learner.learn("Save", "Retten", "Speichern")
+    message = "The same source is «Speichern» in the memory."
+    assert learner.check("Save", "Sichern") == [Finding("inconsistent", 0, 7, message)]
+    assert learner.check("Save", " Speichern") == []
+
+
+def teach_habit(learner, **asker):
+    for adjective in ("neu", "alt", "rot", "weg", "leer", "kaputt"):
+        mt = f"Mein Handy ist {adjective}."
+        pe = mt.replace("Handy", "Mobiltelefon")
+        learner.learn(f"My phone is {adjective}.", mt, pe, **asker)
+
+
+def test_text_that_breaks_a_clients_habit_is_found(learner):
+    teach_habit(learner, user="anna", project="shop")
+    src, text = "Where is your phone?", "Wo liegt dein Handy?"
+    message = "In your post-edits, «Handy» becomes «Mobiltelefon»."
+    found = learner.check(src, text, user="anna", project="shop")
+    assert found == [Finding("habit", 14, 19, message)]
+    assert learner.check(src, text, user="anna", project="bank") == []
+    assert learner.check(src, "Wo liegt dein Mobiltelefon?", user="anna", project="shop") == []
+
+
+def test_words_that_the_user_writes_themselves_break_no_habit(learner):
+    teach_habit(learner)
+    learner.learn("A cell rings.", "Eine Zelle klingelt.", "Ein Handy klingelt.")
+    assert learner.edit("Where is your phone?", "Wo liegt dein Handy?").edits
+    assert learner.check("Where is your phone?", "Wo liegt dein Handy?") == []
