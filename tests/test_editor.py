@@ -105,6 +105,8 @@ def test_a_new_correction_wins_over_the_network(model, tmp_path):
 def test_a_network_edit_that_the_user_keeps_undoing_stops(model, tmp_path):
     folder = shutil.copytree(model, tmp_path / "model")
     (folder / "memory.sqlite").unlink()  # So that no rule knows the edit.
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"memory": False}))
     editor = PostEditor.load(folder)
     for thing in ("Das Handy liegt auf dem Tisch.", "Das Handy ist neu.", "Mein Handy ist neu."):
         assert editor.edit(SRC, MT, user="anna").text != MT
@@ -120,6 +122,7 @@ def test_a_network_edit_that_the_user_keeps_undoing_stops(model, tmp_path):
 def test_a_folder_of_format_1_opens_whole_and_can_learn(model, editor, tmp_path):
     folder = shutil.copytree(model, tmp_path / "old", ignore=shutil.ignore_patterns("memory.*"))
     manifest = json.loads((folder / "manifest.json").read_text())
+    del manifest["memory"]
     old = {"format": 1, "gate": {"network": manifest["gate"]["network"]}}
     (folder / "manifest.json").write_text(json.dumps(manifest | old))
     opened = PostEditor.load(folder)
