@@ -10,26 +10,26 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.memory.scopes import Scope
 from fairseq_pepe.proposers.protocol import Knowledge
 from fairseq_pepe.proposers.registry import Advice
-from fairseq_pepe.rules.agreement.bonds import is_inflection
+from fairseq_pepe.rules.agreement.bonds import Bond, Swap, is_inflection
 from fairseq_pepe.rules.agreement.clauses import WORD, spots, word_swaps
-from fairseq_pepe.rules.agreement.partners import bond_of, find_partner, needs_partner
+from fairseq_pepe.rules.agreement.partners import Partners, bond_of
 from fairseq_pepe.rules.proposing import TEAM
 from fairseq_pepe.rules.rule import Rule
 from fairseq_pepe.rules.spelling import NO_WORD, Speller
-from fairseq_pepe.text.proposals import Proposal, Status
+from fairseq_pepe.text.proposals import LEAST_SUGGESTED, Proposal, Status
 from fairseq_pepe.text.segments import Edit, Segment
 
 _HALF = "another word usually changes with it, and it is not known which or how"
 _MOST_ROWS = 60
-_LEAST_SCORE = -1.0
-"""Below this, a proposal is not even suggested."""
+_LEAST = LEAST_SUGGESTED - 0.5
+"""Below this score, a proposal is neither suggested nor another's partner."""
 
 
 class _Past:
@@ -37,7 +37,13 @@ class _Past:
 
     def __init__(self, db: sqlite3.Connection, scope: Scope | None) -> None:
         self._db, self._experience = db, scope.experience if scope else None
-        self.bond_of = cache(lambda swap, words: bond_of(swap, self._rows_taking, words))
+        self._bond_of = cache(lambda swap, words: bond_of(swap, self._rows_taking, words))
+
+    def bond_of(self, speller: Speller, swap: Swap) -> Bond | None:
+        return self._bond_of(swap, speller.words)
+
+    def knows(self, word: str) -> bool:
+        return any(map(self.has_written, {word, word.lower(), word.capitalize()}))
 
     def has_written(self, word: str) -> bool:
         experience = self._experience
@@ -66,12 +72,9 @@ def mend_wording(
 
 
 def _is_open(proposal: Proposal) -> bool:
-    is_fixed = proposal.settles or proposal.is_ordered or proposal.status is Status.VETOED
-    return (
-        bool(proposal.edits)
-        and not (is_fixed or proposal.is_quoted)
-        and (proposal.is_sure or proposal.score >= _LEAST_SCORE)
-    )
+    is_vetoed = proposal.status is Status.VETOED and not proposal.is_half
+    is_fixed = proposal.settles or proposal.is_ordered or proposal.is_quoted or is_vetoed
+    return bool(proposal.edits) and not is_fixed and (proposal.is_sure or proposal.score >= _LEAST)
 
 
 def _mend(
@@ -82,20 +85,49 @@ def _mend(
     vouched = {w for p in every if p.record.rule for e in p.edits for w in WORD.findall(e.text)}
     speller = Speller(segment, lambda word: word in vouched or own.has_written(word))
     real = {p: p if p.record.rule else _with_real_words(segment.mt, p, speller) for p in every}
-    offered: dict[int, list[str]] = defaultdict(list)
-    for proposal in sorted(
-        filter(_is_open, real.values()), key=lambda p: (not p.is_sure, -p.score)
-    ):
-        for start, word in word_swaps(segment.mt, proposal.edits).items():
+    if uses_rows:
+        offered = _offered(
+            segment.mt, [real.get(p, p) for found in advice.values() for p in found], own
+        )
+        for given, proposal in real.items():
+            past = team if team and proposal.origin == TEAM else own
+            partners = Partners(partial(past.bond_of, speller), speller, offered)
+            if _is_open(proposal):
+                usual = _with_usual_forms(segment.mt, proposal, offered, own)
+                real[given] = _made_whole(segment.mt, usual, partners)
+    return {name: [real.get(p, p) for p in proposals] for name, proposals in advice.items()}
+
+
+def _offered(mt: str, proposals: list[Proposal], past: _Past) -> dict[int, list[str]]:
+    """List the words that would stand for the one at each offset, the user's own words first."""
+    offers = [
+        (past.knows(word), _is_open(proposal), proposal.score, start, word)
+        for proposal in proposals
+        if proposal.score >= _LEAST and not proposal.is_blocked
+        for start, word in word_swaps(mt, proposal.edits).items()
+    ]
+    offered = defaultdict(list)
+    for is_known, is_open, _, start, word in sorted(offers, reverse=True):
+        if is_known or is_open:
             offered[start].append(word)
+    return offered
 
-    def mended(proposal: Proposal) -> Proposal:
-        proposal = real.get(proposal, proposal)
-        past = team if team and proposal.origin == TEAM else own
-        is_due = uses_rows and _is_open(proposal)
-        return _made_whole(segment.mt, proposal, past, offered, speller) if is_due else proposal
 
-    return {name: [mended(p) for p in proposals] for name, proposals in advice.items()}
+def _with_usual_forms(
+    mt: str, proposal: Proposal, offered: dict[int, list[str]], past: _Past
+) -> Proposal:
+    """The list has both "wissest" and "weißt". Of such forms, take the one that the user writes."""
+
+    def usual(edit: Edit) -> Edit:
+        old, best = mt[edit.start : edit.end], offered[edit.start][0]
+        are_forms = all(is_inflection(old, new, None) for new in (best, edit.text))
+        is_better = best[-1] == edit.text[-1] and past.knows(best) and not past.knows(edit.text)
+        return replace(edit, text=best) if are_forms and is_better else edit
+
+    swaps = word_swaps(mt, proposal.edits).keys() & offered.keys()
+    return replace(
+        proposal, edits=tuple(usual(e) if e.start in swaps else e for e in proposal.edits)
+    )
 
 
 def _with_real_words(mt: str, proposal: Proposal, speller: Speller) -> Proposal:
@@ -112,23 +144,23 @@ def _with_real_words(mt: str, proposal: Proposal, speller: Speller) -> Proposal:
     return _without_clauses(mt, replace(proposal, edits=tuple(edits)), unreal, NO_WORD)
 
 
-def _made_whole(
-    mt: str, proposal: Proposal, past: _Past, offered: dict[int, list[str]], speller: Speller
-) -> Proposal:
+def _made_whole(mt: str, proposal: Proposal, partners: Partners) -> Proposal:
     edits, halves = list(proposal.edits), []
-    swaps = word_swaps(mt, edits)
-    for edit in proposal.edits:
-        if edit.start not in swaps or (spot := spots(mt).get(edit.start)) is None:
-            continue
-        bond = past.bond_of((spot.words[spot.place].lower(), edit.text.lower()), speller.words)
-        if bond is None or not needs_partner(bond, spot, swaps):
-            continue
-        partner = find_partner(bond, spot, offered, speller)
-        if partner and not any(e.start <= partner.end and partner.start <= e.end for e in edits):
-            edits.append(partner)
-            swaps[partner.start] = partner.text
-        else:
+    swaps, where = word_swaps(mt, edits), spots(mt)
+    own = [edit for edit in proposal.edits if edit.start in swaps and edit.start in where]
+    for edit in own:
+        needed = partners.needed(where[edit.start], edit.text, swaps)
+        if needed is None or any(
+            n.start <= e.end and e.start <= n.end for n in needed for e in edits
+        ):
             halves.append(edit)
+        else:
+            edits += needed
+            swaps |= {partner.start: partner.text for partner in needed}
+    if proposal.is_half:
+        if halves or not any(partners.is_whole(where[edit.start], swaps) for edit in own):
+            return proposal
+        proposal = replace(proposal, status=Status.SURE, why="", is_half=False)
     if len(edits) > len(proposal.edits):
         reason = f"{proposal.reason or 'a change'}, and the word that changes with it"
         edits.sort(key=lambda edit: edit.start)

@@ -25,6 +25,7 @@ _LEAST_HALF_SCORE = -0.5
 """A mark this unsure may still go along with a sure partner."""
 _UNSURE = f"its confidence here is below {LEAST_CONFIDENCE}"
 _RETIRED = "it was undone or passed up the last three times"
+_HALF = "a neighbouring word changed with it before, and its form here is not known"
 _TOO_LONG = f"rules apply to segments of up to {MOST_UNITS:,} words and marks"
 _UNITS_AT_ONCE = 30_000
 _MOST_EXAMPLES = 3
@@ -45,7 +46,7 @@ def propose(
     With `explain`, rules that are too unsure are among them.
     """
     too_long = Proposal((), -math.inf, origin).vetoed(_TOO_LONG)
-    found = {}
+    found: dict[Segment, list[Proposal]] = {}
     for batch in _batches(segments):
         proposals = _propose(experience, calibration, batch, origin, blocked, explain)
         found.update(zip(batch, proposals, strict=True))
@@ -91,8 +92,10 @@ def _propose(
                     proposal = proposal.vetoed(_RETIRED)
                 elif objection := cases.objections[number]:
                     proposal = proposal.vetoed(objection)
-                elif not calibration.trusted[cases.spellings[number]]:
+                elif score < calibration.guesses[cases.spellings[number]]:
                     proposal = proposal.vetoed(NO_WORD)
+                elif cases.halves[number]:
+                    proposal = replace(proposal.vetoed(_HALF), is_half=score >= LEAST_SCORE)
                 elif score < _LEAST_HALF_SCORE:
                     proposal = proposal.doubted(_UNSURE)
                 binds = is_blocked or (is_retired and origin != TEAM)

@@ -23,8 +23,8 @@ from fairseq_pepe.text.words import WordList, plain, word_list
 
 WORD = regex.compile(r"[\p{L}\p{M}]+")
 NO_WORD = "it would write a word that is not known to exist"
-_LAST_LETTERS = 6
-"""Only this many of a word's last letters are searched for a mistake."""
+_LAST_LETTERS = 4
+"""Only this many of a stem's last letters are searched for a mistake."""
 
 
 class Spelling(IntEnum):
@@ -115,7 +115,7 @@ def _near_forms(words: WordList, old: str, wrong: str) -> tuple[str, ...]:
     old_ending, new_ending = old[shared:], wrong[shared:]
     lemmas = (old[0] + lemma[1:] for lemma in words.lemmas(old) if lemma[0] == old[0].lower())
     near = {
-        *_one_letter_from(wrong, words.letters),
+        *_one_letter_from(wrong, shared, words.letters),
         *(w for w in lemmas if new_ending and w.endswith(new_ending)),
     }
 
@@ -128,9 +128,9 @@ def _near_forms(words: WordList, old: str, wrong: str) -> tuple[str, ...]:
     return tuple(sorted(form for form in forms if not belongs_to_another(form)))
 
 
-def _one_letter_from(word: str, letters: str) -> Iterator[str]:
-    """Drop, change or add a letter, other than the first or the last."""
-    for place in range(max(len(word) - _LAST_LETTERS, 1), len(word)):
+def _one_letter_from(word: str, stem: int, letters: str) -> Iterator[str]:
+    """Drop, change or add a letter within the first `stem` letters, other than the very first."""
+    for place in range(max(stem - _LAST_LETTERS, 1), stem):
         head, tail = word[:place], word[place:]
         yield from (head + letter + tail for letter in letters)
         if tail[1:]:

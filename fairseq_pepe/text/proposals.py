@@ -51,6 +51,8 @@ class Proposal:
     binds_others: bool = False
     """The user has ended this edit, so its veto holds whoever else proposes it."""
     is_blocked: bool = False
+    is_half: bool = False
+    """It is vetoed only for want of the word that changes with it, which may yet be found."""
     is_ordered: bool = False
     """The user asked for it outright, so no other proposal's veto holds against it."""
     is_trained: bool = False

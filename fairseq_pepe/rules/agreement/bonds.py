@@ -7,9 +7,8 @@ Say that they changed "Sie" to "du" in these clauses:
     wenn Sie das machen   -> wenn du das machst
 
 Each time, another word changed its form and came to end in "t". That is the *partner*, and "du" is
-only half an edit without one. The clauses also show where to look for it: first just before, then
-just after, and then last. The partner can also be one and the same swap: "Sie" -> "du" is that of
-"haben" -> "hast".
+only half an edit without one. The partner can also be one and the same swap: "Sie" -> "du" is
+that of "haben" -> "hast".
 """
 
 from collections import Counter
@@ -18,9 +17,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from rapidfuzz.distance import Postfix, Prefix
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from fairseq_pepe.rules.agreement.clauses import SLOTS, Spot, look, spots, swaps_between
+from fairseq_pepe.rules.agreement.clauses import Spot, spots, swaps_between
+from fairseq_pepe.rules.agreement.places import Choice, Places
 from fairseq_pepe.text.words import WordList
 
 Swap = tuple[str, str]
@@ -28,8 +28,8 @@ Swap = tuple[str, str]
 
 LEAST_CLAUSES = 2
 _USUAL_SHARE, _WORTH_A_LIST = 0.7, 0.2
-_LEAST_SLOT_RATE = 0.7
-_MOST_ANALOGIES = 2
+_ALIKE = 0.6
+_MOST_ANALOGIES, _FAINTEST_ANALOGY = 2, 0.25
 
 
 class Clause(NamedTuple):
@@ -48,8 +48,7 @@ class Bond:
     last_letters: tuple[str, str] = ("", "")
     """Otherwise, the letter that a partner ends in before it changes, or the one after."""
     partners: dict[str, str] = field(default_factory=dict)
-    slots: tuple[str, ...] = ()
-    """Where to look for the partner, in order."""
+    places: Places | None = None
     alone: frozenset[str] = frozenset()
     """The neighbours beside which the word has needed no partner."""
 
@@ -67,18 +66,28 @@ class Bond:
             kept, shared = Prefix.similarity(old, new), Postfix.similarity(old, word)
             if shared and len(word) - 1 > len(old) - kept <= shared:
                 endings[old[kept:], new[kept:]] += 8**shared
-        best = (pair for pair, _ in endings.most_common(_MOST_ANALOGIES))
-        return [word.removesuffix(old) + new for old, new in best]
+        best = endings.most_common(_MOST_ANALOGIES)
+        plain = (pair for pair, weight in best if weight >= _FAINTEST_ANALOGY * best[0][1])
+        return [word.removesuffix(old) + new for old, new in plain]
+
+    def may_change(self, spot: Spot, place: int) -> bool:
+        """Say whether a word of the clause could be the partner, whatever its new form would be."""
+        word = spot.words[place]
+        if self.only:
+            return word.lower() == self.only[0]
+        if place and word[0].isupper():  # A name or a noun leads, and does not follow.
+            return False
+        word, words = word.lower(), self.words
+        guesses = (not words or words.are_forms(word, guess) for guess in self.guesses(word))
+        return word in self.partners or any(guesses)
 
 
 def is_inflection(old: str, new: str, words: WordList | None) -> bool:
-    is_alike = 2 * Prefix.similarity(old, new) >= max(len(old), len(new))
+    shared = Prefix.similarity(old, new)
+    is_alike = 2 * shared >= max(len(old), len(new)) or (
+        shared > 0 and Indel.normalized_similarity(old, new, processor=str.casefold) >= _ALIKE
+    )
     return is_alike or bool(words and words.are_forms(old, new))
-
-
-def may_be_partner(spot: Spot, place: int) -> bool:
-    """A capital inside a clause marks a name or a noun, which leads and does not follow."""
-    return not place or not spot.words[place][0].isupper()
 
 
 def find_clauses(rows: Sequence[tuple[str, str]], swap: Swap, *, alike: bool) -> Iterator[Clause]:
@@ -119,7 +128,8 @@ def find_bond(
     for clause in clauses:
         beside[_has_partner(bond, clause)].update(clause.spot.neighbours)
     alone = frozenset(neighbour for neighbour in beside[False] - beside[True] if neighbour.strip())
-    return replace(bond, slots=tuple(_slots(bond, clauses)), alone=alone)
+    choices = [choice for clause in clauses if (choice := _choice(bond, clause)).possible]
+    return replace(bond, places=Places.fit(choices), alone=alone)
 
 
 def _kinds(clauses: Sequence[Clause], words: WordList | None) -> Iterator[Bond]:
@@ -143,30 +153,9 @@ def _share(bond: Bond, clauses: Sequence[Clause]) -> float:
     return sum(_has_partner(bond, clause) for clause in clauses) / len(clauses)
 
 
-def _slots(bond: Bond, clauses: Sequence[Clause]) -> Iterator[str]:
-    """Yield the slot that is most often right, then the best for the clauses left, and so on."""
-    outcomes = [{slot: _is_right(bond, slot, clause) for slot in SLOTS} for clause in clauses]
-
-    def rate(slot: str) -> float:
-        tries = [outcome[slot] for outcome in outcomes if outcome[slot] is not None]
-        return (tries.count(True) + 0.5) / (len(tries) + 1.5)
-
-    while rate(best := max(SLOTS, key=rate)) >= _LEAST_SLOT_RATE:
-        yield best
-        outcomes = [outcome for outcome in outcomes if outcome[best] is None]
-
-
-def _is_right(bond: Bond, slot: str, clause: Clause) -> bool | None:
-    """Say whether the word that a slot finds was the partner. None means that it finds none."""
-
-    def could_change(place: int) -> bool:
-        word, words = clause.spot.words[place].lower(), bond.words
-        if bond.only:
-            return word == bond.only[0]
-        is_formed = (words and words.are_forms(word, guess) for guess in bond.guesses(word))
-        return may_be_partner(clause.spot, place) and (word in bond.partners or any(is_formed))
-
-    place = look(slot, clause.spot, could_change)
-    if place is None:
-        return None
-    return place in clause.others and bond.is_partner(*clause.others[place])
+def _choice(bond: Bond, clause: Clause) -> Choice:
+    spot = clause.spot
+    changed = {place for place, swap in clause.others.items() if bond.is_partner(*swap)}
+    return Choice(
+        spot, [n for n in spot.others if n in changed or bond.may_change(spot, n)], changed
+    )

@@ -1,6 +1,6 @@
-"""A word's clause, and the places in it at which a partner is looked for."""
+"""A word's clause, and the edits that put one word for another."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,33 +22,23 @@ class Spot(NamedTuple):
     place: int
 
     @property
+    def start(self) -> int:
+        return self.starts[self.place]
+
+    @property
+    def others(self) -> list[int]:
+        return [place for place in range(len(self.words)) if place != self.place]
+
+    @property
     def neighbours(self) -> tuple[str, str]:
         padded = ["", *self.words, ""]
         return f"{padded[self.place].lower()} ", f" {padded[self.place + 2].lower()}"
 
 
-SLOTS: dict[str, Callable[[Spot], Iterable[int]]] = {
-    "just before": lambda spot: [spot.place - 1],
-    "just after": lambda spot: [spot.place + 1],
-    "last": lambda spot: [len(spot.words) - 1],
-    "two before": lambda spot: [spot.place - 2],
-    "two after": lambda spot: [spot.place + 2],
-    "anywhere before": lambda spot: range(spot.place)[::-1],
-    "anywhere after": lambda spot: range(spot.place + 1, len(spot.words)),
-}
-"""The places that each way of looking tries, in order."""
-
-
-def look(slot: str, spot: Spot, fits: Callable[[int], object]) -> int | None:
-    """Return the place of the slot's first word that `fits`."""
-    places = (n for n in SLOTS[slot](spot) if n != spot.place and 0 <= n < len(spot.words))
-    return next((place for place in places if fits(place)), None)
-
-
 @lru_cache(1 << 10)
 def spots(text: str) -> dict[int, Spot]:
     """Map each word's offset to its spot. A clause is what lies between two marks."""
-    found = {}
+    found: dict[int, Spot] = {}
     for clause in _CLAUSE.finditer(text):
         every = list(WORD.finditer(text, *clause.span()))
         for first in range(0, len(every), _LONGEST_CLAUSE):

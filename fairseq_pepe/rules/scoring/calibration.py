@@ -7,7 +7,8 @@ A new user starts from weights that were fitted on many editors. Then, from thei
 3. Each kind of habit gets its own rate. Say 2 of 20 one-off corrections came true again: then one
    correction is no longer enough for an edit, though three in a row still are.
 4. All scores fall until it is clear that the edits which are left help far more than they harm.
-5. Words that no list or text confirms are written only if such guesses have proved right.
+5. Words that no list or text confirms are written only from a score at which such guesses
+   have proved right.
 """
 
 import math
@@ -50,6 +51,7 @@ _HABIT_PRIORS = {
 }
 _GUESS_PRIORS = {Spelling.GUESSED_STEM: (6.0, 0.0), Spelling.GUESSED_ENDING: (0.0, 2.0)}
 _RIGHT_GUESSES = 0.85
+_GUESS_MARGINS = (0.0, 0.4, 0.8, 1.2, 1.6, 2.0, 2.5, 3.0)
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,8 @@ class Calibration:
     """One for each feature"""
     habits: Floats
     """The log-odds that an edit of each `Habit` is kept"""
-    trusted: Flags
-    """Whether a word of each `Spelling` may be written"""
+    guesses: Floats
+    """The least score at which a word of each `Spelling` may be written"""
 
     def scores(self, features: Floats, habits: Ints) -> Floats:
         """Return the log-odds that each candidate is kept."""
@@ -70,13 +72,12 @@ class Calibration:
         return replace(self, habits=np.full(len(Habit), self.habits[Habit.NONE]))
 
     def to_bytes(self) -> bytes:
-        return np.concatenate([self.weights, self.habits, self.trusted]).astype("<f8").tobytes()
+        return np.concatenate([self.weights, self.habits, self.guesses]).astype("<f8").tobytes()
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> Self:
         ends = np.cumsum([len(FEATURES), len(Habit)])
-        weights, habits, trusted = np.split(np.frombuffer(packed, "<f8"), ends)
-        return cls(weights, habits, trusted > 0)
+        return cls(*np.split(np.frombuffer(packed, "<f8"), ends))
 
 
 def calibrate(rows: Sequence[bytes]) -> Calibration:
@@ -101,7 +102,7 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
     habits[: Habit.ALWAYS] -= caution
     # One change of mind must not end the user's settled habits too.
     habits[Habit.ALWAYS : Habit.JUST_NOW] -= _caution(scores, trials["outcome"], ages, IN_A_ROW)
-    return Calibration(fitted, habits, _trusted(trials[scores - caution >= LEAST_SCORE]))
+    return Calibration(fitted, habits, _least_for_guesses(trials, scores - caution))
 
 
 def examples(trials: Trials) -> tuple[Floats, Flags, Floats]:
@@ -142,11 +143,17 @@ def _caution(scores: Floats, outcomes: Ints, ages: Ints, forgiven: int) -> float
     return caution
 
 
-def _trusted(made: Trials) -> Flags:
+def _least_for_guesses(trials: Trials, scores: Floats) -> Floats:
     """A guess that was retyped is likely to have been no word."""
-    trusted = np.arange(len(Spelling)) != Spelling.UNREAL
-    for spelling, (right, wrong) in _GUESS_PRIORS.items():
-        counts = np.bincount(made["outcome"][made["spelling"] == spelling], minlength=len(Outcome))
-        right, wrong = right + counts[Outcome.KEPT], wrong + counts[Outcome.RETYPED]
-        trusted[spelling] = right >= _RIGHT_GUESSES * (right + wrong)
-    return trusted
+    least = np.where(np.arange(len(Spelling)) == Spelling.UNREAL, np.inf, -np.inf)
+
+    def were_right(spelling: Spelling, score: float) -> bool:
+        made = trials["outcome"][(trials["spelling"] == spelling) & (scores >= score)]
+        counts = np.bincount(made, minlength=len(Outcome))
+        right, wrong = counts[[Outcome.KEPT, Outcome.RETYPED]] + _GUESS_PRIORS[spelling]
+        return bool(right >= _RIGHT_GUESSES * (right + wrong))
+
+    for spelling in _GUESS_PRIORS:
+        bars = (LEAST_SCORE + margin for margin in _GUESS_MARGINS)
+        least[spelling] = next((bar for bar in bars if were_right(spelling, bar)), np.inf)
+    return least

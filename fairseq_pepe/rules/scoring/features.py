@@ -32,6 +32,8 @@ _TELLING = [
     for name in ("left", "right", "both", "right class", "inside", "inside short ending")
 ]
 """The contexts whose counts say something beyond their rates."""
+_ALIKE = [(name, list(CONTEXTS).index(name)) for name in ("inside ending", "inside short ending")]
+"""The contexts in which a rule for an ending met words that end more alike still."""
 _RECENT = 6
 _NEARBY = slice(1, 6)
 """The contexts that name neighbouring words."""
@@ -74,6 +76,7 @@ def _record(experience: Experience, evidence: Evidence) -> Features:
     took, passed = evidence.took[:, ANYWHERE], evidence.passed[:, ANYWHERE]
     otherwise = np.maximum(evidence.met - evidence.took - evidence.passed, 0)
     missed = np.maximum(evidence.met - evidence.took, 0)
+    is_ending = _SHAPE_KINDS[evidence.shape, list(_KINDS).index("ending")]
     shares = np.where(evidence.took_in < 0, 1, experience.edited_shares(evidence.took_in))
     return {
         **dict(zip(CONTEXTS, (odds - odds[:, :1]).T, strict=True)),
@@ -84,6 +87,8 @@ def _record(experience: Experience, evidence: Evidence) -> Features:
         "passes": np.log1p(passed) / 2,
         **{f"takes, {name}": np.log1p(evidence.took[:, column]) for name, column in _TELLING},
         **{f"misses, {name}": np.log1p(missed[:, column]) / 2 for name, column in _TELLING},
+        **{f"ending's takes, {n}": is_ending * np.log1p(evidence.took[:, c]) for n, c in _ALIKE},
+        **{f"ending's misses, {n}": is_ending * np.log1p(missed[:, c]) for n, c in _ALIKE},
         "single take": 1.0 * (took == 1),
         "never passed": 1.0 * (passed == 0),
         "other edits": np.log1p(otherwise[:, 0] / took),

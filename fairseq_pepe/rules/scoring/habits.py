@@ -2,10 +2,12 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 from fairseq_pepe.rules.counting.chances import IN_A_ROW
 from fairseq_pepe.rules.counting.evidence import Evidence
 from fairseq_pepe.rules.counting.experience import ANYWHERE, CORES, LEFT, RIGHT, Experience
-from fairseq_pepe.rules.counting.tally import Ints
+from fairseq_pepe.rules.counting.tally import Flags, Ints
 from fairseq_pepe.rules.extracting.windows import Company, are_forms
 from fairseq_pepe.rules.rule import SHAPES
 from fairseq_pepe.rules.scoring.candidates import Candidate
@@ -72,17 +74,19 @@ def _takes_needed(candidate: Candidate, shape: int) -> int:
     return 2 if is_open or bool(dropped) != bool(added) else 1
 
 
+def leaning(evidence: Evidence) -> Flags:
+    """Say of each match whether a neighbour often changed with it, and this one may have to."""
+    leans = evidence.company[:, _LEANS] >= _LEANING_SHARE * evidence.took[:, [ANYWHERE]]
+    return np.asarray((leans & ~evidence.stands_alone).any(axis=1))
+
+
 def objection(
     experience: Experience, candidate: Candidate, evidence: Evidence, row: int, src: str
 ) -> str:
-    """Say why the edit would be half of one, or would cut into another word."""
+    """Say why the edit would repeat itself, or would cut into another word."""
     if _is_there_already(candidate):
         return "its result is there already"
     took = evidence.took[row]
-    for side, company in enumerate(_LEANS):
-        leans = evidence.company[row, company] >= _LEANING_SHARE * took[ANYWHERE]
-        if leans and not evidence.stands_alone[row, side]:
-            return "a neighbouring word changed with it before, and its form here is not known"
     shape, values = evidence.shape[row], candidate.text.values
     for context, place in zip((LEFT, RIGHT), candidate.start + CORES[shape], strict=True):
         is_inside = (values[place - 1][View.CLASS], values[place][View.SPACED_CLASS]) == (

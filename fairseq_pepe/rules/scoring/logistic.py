@@ -18,9 +18,9 @@ def fit_logistic(
 
     fitted = prior.copy()
     for _ in range(_MOST_STEPS):
-        chances = _chances(features @ fitted)
-        slope = features.T @ (weights * (chances - is_good)) + stiffness * (fitted - prior)
-        step = np.linalg.solve(_curvature(features, weights, chances, stiffness), slope)
+        likely = chances(features @ fitted)
+        slope = features.T @ (weights * (likely - is_good)) + stiffness * (fitted - prior)
+        step = np.linalg.solve(_curvature(features, weights, likely, stiffness), slope)
         fitted = min((fitted - share * step for share in (1, 0.3, 0.05)), key=loss)
         if np.abs(step).max() < _SETTLED:
             break
@@ -35,16 +35,16 @@ def held_out_scores(
     A fit flatters its own examples, and most where they are few.
     """
     scores = features @ fitted
-    chances = _chances(scores)
-    spread = np.linalg.inv(_curvature(features, weights, chances, stiffness))
+    likely = chances(scores)
+    spread = np.linalg.inv(_curvature(features, weights, likely, stiffness))
     pull = weights * ((features @ spread) * features).sum(axis=1)
-    return scores + pull * (chances - is_good) / (1 - pull * chances * (1 - chances))
+    return scores + pull * (likely - is_good) / (1 - pull * likely * (1 - likely))
 
 
-def _chances(scores: Floats) -> Floats:
+def chances(scores: Floats) -> Floats:
     return (1 + np.tanh(scores / 2)) / 2
 
 
-def _curvature(features: Floats, weights: Floats, chances: Floats, stiffness: Floats) -> Floats:
-    scaled = features * np.sqrt(weights * chances * (1 - chances))[:, None]
+def _curvature(features: Floats, weights: Floats, likely: Floats, stiffness: Floats) -> Floats:
+    scaled = features * np.sqrt(weights * likely * (1 - likely))[:, None]
     return scaled.T @ scaled + np.diag(stiffness)

@@ -20,12 +20,12 @@ from rapidfuzz.distance import Levenshtein
 
 from fairseq_pepe.rules.counting.evidence import Evidence
 from fairseq_pepe.rules.counting.experience import ANYWHERE, Experience
-from fairseq_pepe.rules.counting.tally import Floats, Ints
+from fairseq_pepe.rules.counting.tally import Flags, Floats, Ints
 from fairseq_pepe.rules.rule import SHAPES
 from fairseq_pepe.rules.scoring.candidates import Candidate, find_candidates
 from fairseq_pepe.rules.scoring.capitals import with_fitting_capitals
 from fairseq_pepe.rules.scoring.features import FEATURES, describe_candidates, describe_kinds
-from fairseq_pepe.rules.scoring.habits import Habit, habit, objection
+from fairseq_pepe.rules.scoring.habits import Habit, habit, leaning, objection
 from fairseq_pepe.rules.spelling import NO_WORD, Speller, Spelling
 from fairseq_pepe.rules.units import Unit, read_text
 from fairseq_pepe.text.segments import Segment, Triplet
@@ -55,6 +55,8 @@ class Cases:
     spellings: Ints
     objections: list[str]
     """Why each must not be made, however it scores. Most are blank."""
+    halves: Flags
+    """Whether each is likely to be half of an edit."""
 
 
 def build_cases(experience: Experience, segments: Sequence[Segment], until: Ints) -> Cases | None:
@@ -85,7 +87,7 @@ def build_cases(experience: Experience, segments: Sequence[Segment], until: Ints
     )
     features |= describe_kinds(Habit, habits) | describe_kinds(Spelling, spellings)
     table = np.array([features[name] for name in FEATURES], np.float64).T
-    return Cases(candidates, evidence, table, habits, spellings, objections)
+    return Cases(candidates, evidence, table, habits, spellings, objections, leaning(evidence))
 
 
 def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints) -> list[bytes]:
@@ -98,7 +100,7 @@ def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints)
     trials["features"], trials["habit"] = cases.features, cases.habits
     trials["spelling"] = cases.spellings
     for number, candidate in enumerate(cases.candidates):
-        if not (cases.objections[number] or cases.evidence.retired[number]):
+        if not (cases.objections[number] or cases.halves[number] or cases.evidence.retired[number]):
             pe = read_text(triplets[candidate.row].pe).units
             trials["outcome"][number] = outcome(candidate.text.units, candidate.units, pe)
             packed[candidate.row] += trials[number].tobytes()
