@@ -1,4 +1,4 @@
-"""List, show, export or forget users, block a rule, share a project, or undo an import."""
+"""List, show, export or forget users, pin or block a rule, share a project, or undo an import."""
 
 import argparse
 import logging
@@ -12,8 +12,10 @@ from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats import registry, table
 from fairseq_pepe.formats.documents.tmx_export import write_tmx
 from fairseq_pepe.formats.rows import CONTEXT, LANGUAGE
-from fairseq_pepe.memory import learning, matches, people, projects, rulebook
+from fairseq_pepe.memory import learning, matches, people, pins, projects, rulebook
+from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.store import Store
+from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import Triplet, user_label, voice_owner
 from fairseq_pepe.text.wording import counted
 
@@ -57,7 +59,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep replaced and repeated rows, which recall weighs",
     )
     add("forget", _forget, "ID")
-    for command in (add("block", _block, "ID", "RULE"), add("unblock", _unblock, "ID", "RULE")):
+    pinning = add("pin", _pin, "ID", "RULE"), add("write", _write, "ID", "OLD", "NEW")
+    for command in pinning:
+        command.add_argument("--language", default="", metavar="CODE", help="default: in all")
+    others = {"unpin": _unpin, "block": _block, "unblock": _unblock}
+    for command in (*pinning, *(add(*named, "ID", "RULE") for named in others.items())):
         command.add_argument(
             "--project", default="", type=str.strip, metavar="ID", help="default: in all projects"
         )
@@ -123,11 +129,15 @@ def _show(arguments: argparse.Namespace, store: Store) -> None:
     )
     with store.reading() as db:
         counts = [count for count in people.count_rows(db) if count[0] == arguments.id]
+        pinned = {pin.name: pin for pin in pins.list_pins(db, _shelf(arguments))}
+    records = [record for record in records if record.rule.name not in pinned]
     for _, project, rows in counts:
         place = f' in the project "{project}" (see --project)' if project else ""
         print(f"{user_label(arguments.id)}: {counted(rows, 'post-edit')}{place}.")
-    if records:
+    if records or pinned:
         print("\nrule      taken  chances  rewrite")
+    for name, pin in pinned.items():
+        print(f"{name}  {'pinned':>14}  {pin}")
     for rule, took, met, is_retired in records[: arguments.rules]:
         print(f"{rule.name}  {took:5}  {met:7}  {rule}{'  (not taken lately)' * is_retired}")
     if len(records) > arguments.rules:
@@ -185,6 +195,37 @@ def _forget(arguments: argparse.Namespace, store: Store) -> None:
         "holds their name, and its weights and output pieces may reflect their text. To be rid of "
         f"that, export each other user and run: pepe train FILE... -o {arguments.model}"
     )
+
+
+def _shelf(arguments: argparse.Namespace) -> Shelf:
+    return Shelf(arguments.id, arguments.project.strip(), language_tag(arguments.language))
+
+
+def _pin(arguments: argparse.Namespace, store: Store) -> None:
+    """Always apply a rule for this user. show and edit --explain give its name."""
+    _confirm(arguments, pins.pin(store, _shelf(arguments), arguments.rule))
+
+
+def _write(arguments: argparse.Namespace, store: Store) -> None:
+    """Write a rule that always replaces the words OLD with NEW for this user."""
+    with store.reading() as db:
+        known = known_users(_folder(arguments).gate, db)
+    pin = pins.write_rule(store, _shelf(arguments), arguments.old, arguments.new)
+    if known and arguments.id not in known:
+        hint = did_you_mean(arguments.id, known)
+        logger.warning('Warning: "%s" is a new user.%s', user_label(arguments.id), hint)
+    _confirm(arguments, pin)
+
+
+def _confirm(arguments: argparse.Namespace, pin: pins.Pin) -> None:
+    place = f' in the project "{arguments.project}"' * bool(arguments.project)
+    print(f"Pinned rule {pin.name} [{pin}] for {user_label(arguments.id)}{place}.")
+
+
+def _unpin(arguments: argparse.Namespace, store: Store) -> None:
+    """Leave a pinned rule to its record again, or delete a written one."""
+    pins.unpin(store, arguments.id, arguments.rule, arguments.project)
+    print(f"Unpinned {arguments.rule} for {user_label(arguments.id)}.")
 
 
 def _block(arguments: argparse.Namespace, store: Store) -> None:

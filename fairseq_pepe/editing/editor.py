@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Self
 
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.editing.results import Result
+from fairseq_pepe.memory import pins
+from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT, Segment, Triplet, check_texts
 
@@ -146,6 +148,44 @@ class PostEditor:
         """Find a phrase in stored sources and translations, in any case, the latest first."""
         asker = _segment("", "", user, project, language=language)
         return self._pipeline.assistant.concordance(asker, phrase, limit)
+
+    def pin(
+        self,
+        rule: str,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        language: str | None = None,
+    ) -> None:
+        """Always apply the rule that a `Change` or `Suggestion` names. Raises PepeError if unknown.
+
+        With no project or language, it holds in all.
+        """
+        check_texts(rule=rule)
+        pins.pin(self._pipeline.store, _shelf(user, project, language), rule)
+
+    def write_rule(
+        self,
+        old: str,
+        new: str,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        language: str | None = None,
+    ) -> str:
+        """Always replace the words `old` with `new`. Return the rule's name."""
+        check_texts(old=old, new=new)
+        return pins.write_rule(self._pipeline.store, _shelf(user, project, language), old, new).name
+
+    def unpin(self, rule: str, *, user: str | None = None, project: str | None = None) -> None:
+        """Leave a pinned rule to its record again, or delete a written one."""
+        check_texts(rule=rule)
+        shelf = _shelf(user, project, None)
+        pins.unpin(self._pipeline.store, shelf.user, rule, shelf.project)
+
+
+def _shelf(user: str | None, project: str | None, language: str | None) -> Shelf:
+    return Shelf.of(_segment("", "", user, project, language=language))
 
 
 def _segment(

@@ -3,12 +3,12 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from fairseq_pepe.memory import projects, rulebook, schema, scopes
+from fairseq_pepe.memory import pins, projects, rulebook, schema, scopes
 from fairseq_pepe.memory.rows import select_triplets
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.text.segments import Triplet
 
-_TAUGHT = ("scopes", "terms", "matches", "members")
+_TAUGHT = ("scopes", "terms", "matches", "members", "pins")
 """The tables that make a user known."""
 
 
@@ -87,5 +87,6 @@ def forget(store: Store, user: str) -> int:
         scopes.touch_team(db)
         scopes.refit_projects(db, shared)
         rulebook.erase_stray_labels(db)
+        pins.erase_strays(db, shared)
     store.scrub()
     return rows

@@ -62,10 +62,19 @@ def block(store: Store, user: str, name: str, project: str = NO_PROJECT) -> Rule
 
 def unblock(store: Store, user: str, name: str, project: str = NO_PROJECT) -> None:
     """Lift the blocks that hold in a project, a general one too. With no project, lift all."""
-    query = "DELETE FROM blocks WHERE user = ?1 AND named = ?2 AND (?3 = '' OR project IN (?3, ''))"
     with store.writing() as db:
-        if not db.execute(query, (user, name, project)).rowcount:
+        if not lift_blocks(db, user, name, project):
             raise PepeError(f'The rule "{name}" is not blocked. Those that are, show lists last.')
+
+
+def lift_blocks(db: sqlite3.Connection, user: str, name: str, project: str) -> int:
+    query = "DELETE FROM blocks WHERE user = ?1 AND named = ?2 AND (?3 = '' OR project IN (?3, ''))"
+    return db.execute(query, (user, name, project)).rowcount
+
+
+def find_rule(db: sqlite3.Connection, user: str, project: str, name: str) -> list[Rule]:
+    """Return the rule of this name and then its variants, or nothing if it is out of reach."""
+    return _find(db, user, project, name, scopes.Scopes())
 
 
 def erase_stray_labels(db: sqlite3.Connection) -> None:

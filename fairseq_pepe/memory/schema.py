@@ -54,6 +54,10 @@ CREATE TABLE blocks (
     user TEXT, rule TEXT, named TEXT, label TEXT, project {_BLANK},
     PRIMARY KEY (user, project, rule));
 
+CREATE TABLE pins (
+    user TEXT, project TEXT, language TEXT, name TEXT, old TEXT, new TEXT, numbers TEXT,
+    is_written INTEGER, PRIMARY KEY (user, project, language, name));
+
 CREATE TABLE offers (
     user TEXT, project TEXT, segment BLOB, mt TEXT, ape TEXT, language {_BLANK}, context {_BLANK},
     UNIQUE (user, project, segment, language, context));

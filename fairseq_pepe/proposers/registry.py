@@ -6,6 +6,7 @@ from fairseq_pepe.proposers.glossary import GlossaryProposer
 from fairseq_pepe.proposers.matches import MatchProposer
 from fairseq_pepe.proposers.near_matches import NearMatchProposer
 from fairseq_pepe.proposers.network import NetworkProposer
+from fairseq_pepe.proposers.pins import PinProposer
 from fairseq_pepe.proposers.protocol import Knowledge, Proposer
 from fairseq_pepe.proposers.recall import RecallProposer
 from fairseq_pepe.proposers.repairs import RepairProposer
@@ -19,6 +20,7 @@ PROPOSERS: dict[str, Callable[[Knowledge], Proposer]] = {
     "recall": RecallProposer,
     "matches": MatchProposer,
     GLOSSARY: GlossaryProposer,
+    "pins": PinProposer,
     "repairs": RepairProposer,
     "near matches": NearMatchProposer,
     "rules": RuleProposer,

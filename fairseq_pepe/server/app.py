@@ -21,6 +21,7 @@ from fairseq_pepe.server.routes import (
     operations,
     opus_cat,
     page,
+    pins,
     segments,
     users,
     weblate,
@@ -50,7 +51,7 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     connectors = (libretranslate, weblate, apertium, opus_cat)
-    for module in (segments, assist, users, *connectors, operations, page, files):
+    for module in (segments, assist, users, pins, *connectors, operations, page, files):
         app.include_router(module.router)
     for kind in (HTTPException, RequestValidationError, PepeError, OSError):
         app.add_exception_handler(kind, _refuse)

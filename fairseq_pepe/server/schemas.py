@@ -94,6 +94,18 @@ class Rule(BaseModel):
     chances: int = 0
     retired: bool = False
     blocked: bool = False
+    pinned: bool = False
+
+
+class WrittenRule(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    old: Text = Field(description="The whole words or marks to replace.")
+    new: Text = Field(description="If it is blank, they are deleted.")
+
+
+class Unpinned(BaseModel):
+    unpinned: bool = Field(description="False if it was not pinned.")
 
 
 class Block(BaseModel):

@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import matches, people, rulebook
+from fairseq_pepe.memory import matches, people, pins, rulebook
+from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server import effort
 from fairseq_pepe.server.context import Admitted, Asked, Served
@@ -33,16 +34,22 @@ async def models(service: Served, caller: Admitted) -> list[ModelInfo]:
 
 @router.get("/rules")
 async def rules(context: Asked, limit: Annotated[int, Query(ge=0, le=10_000)] = 100) -> list[Rule]:
-    """List the user's best rules, and then all that they have blocked, which have no counts."""
+    """List the user's pinned rules, their best, and their blocked. Only the best have counts."""
 
     def read(store: Store) -> list[Rule]:
         records, blocked = rulebook.list_rules(
             store, context.user, context.project, context.language
         )
-        return [
+        with store.reading() as db:
+            found = pins.list_pins(db, Shelf(context.user, context.project, context.language))
+        pinned = {pin.name: Rule(name=pin.name, rewrite=str(pin), pinned=True) for pin in found}
+        best = [
             Rule(name=rule.name, rewrite=str(rule), taken=took, chances=met, retired=is_retired)
             for rule, took, met, is_retired in records[:limit]
-        ] + [Rule(name=name, rewrite=text, blocked=True) for name, text in blocked.items()]
+            if rule.name not in pinned
+        ]
+        ended = [Rule(name=name, rewrite=text, blocked=True) for name, text in blocked.items()]
+        return [*pinned.values(), *best, *ended]
 
     return await context.model.worker.call(read)
 
