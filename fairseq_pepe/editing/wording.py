@@ -28,8 +28,6 @@ from fairseq_pepe.text.segments import Edit, Segment
 
 _HALF = "another word usually changes with it, and it is not known which or how"
 _MOST_ROWS = 60
-_LEAST = LEAST_SUGGESTED - 0.5
-"""Below this score, a proposal is neither suggested nor another's partner."""
 
 
 class _Past:
@@ -74,7 +72,8 @@ def mend_wording(
 def _is_open(proposal: Proposal) -> bool:
     is_vetoed = proposal.status is Status.VETOED and not proposal.is_half
     is_fixed = proposal.settles or proposal.is_ordered or proposal.is_quoted or is_vetoed
-    return bool(proposal.edits) and not is_fixed and (proposal.is_sure or proposal.score >= _LEAST)
+    is_likely = proposal.is_sure or proposal.score >= LEAST_SUGGESTED
+    return bool(proposal.edits) and not is_fixed and is_likely
 
 
 def _mend(
@@ -103,7 +102,7 @@ def _offered(mt: str, proposals: list[Proposal], past: _Past) -> dict[int, list[
     offers = [
         (past.knows(word), _is_open(proposal), proposal.score, start, word)
         for proposal in proposals
-        if proposal.score >= _LEAST and not proposal.is_blocked
+        if proposal.score >= LEAST_SUGGESTED and not proposal.is_blocked
         for start, word in word_swaps(mt, proposal.edits).items()
     ]
     offered = defaultdict(list)

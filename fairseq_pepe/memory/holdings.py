@@ -1,11 +1,11 @@
-"""In which projects and languages a user has anything: post-edits, exact matches or terms."""
+"""In which projects and languages a user has anything: post-edits, matches, terms or pins."""
 
 import sqlite3
 from collections.abc import Iterator
 
 from fairseq_pepe.memory.reach import Reach, Shelf, members_of
 
-_TABLES = {"triplets": "is_latest", "matches": "1", "terms": "1"}
+_TABLES = {"triplets": "is_latest", "matches": "1", "terms": "1", "pins": "1"}
 
 
 def own_shelves(db: sqlite3.Connection, user: str) -> set[Shelf]:

@@ -13,10 +13,11 @@ from fairseq_pepe.rules.extracting.lessons import MOST_UNITS
 from fairseq_pepe.rules.pairs import join_pairs
 from fairseq_pepe.rules.scoring.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
 from fairseq_pepe.rules.scoring.candidates import Candidate, find_candidates
+from fairseq_pepe.rules.scoring.glances import glance_scores
 from fairseq_pepe.rules.scoring.trials import build_cases
 from fairseq_pepe.rules.spelling import NO_WORD
 from fairseq_pepe.rules.units import read_text
-from fairseq_pepe.text.proposals import Proposal, Record
+from fairseq_pepe.text.proposals import LEAST_SUGGESTED, Proposal, Record, Status
 from fairseq_pepe.text.segments import Segment
 
 OWN, TEAM = "memory", "team"
@@ -43,7 +44,7 @@ def propose(
 ) -> list[list[Proposal]]:
     """Return each segment's proposals, the most useful first. They may overlap.
 
-    With `explain`, rules that are too unsure are among them.
+    With `explain`, rules that are too unsure even to be suggested are among them.
     """
     too_long = Proposal((), -math.inf, origin).vetoed(_TOO_LONG)
     found: dict[Segment, list[Proposal]] = {}
@@ -78,13 +79,17 @@ def _propose(
 ) -> list[list[Proposal]]:
     until = np.full(len(segments), len(experience))
     found: list[list[Proposal]] = [[] for _ in segments]
+    likely: list[list[Proposal]] = [[] for _ in segments]
     if cases := build_cases(experience, segments, until):
-        for number, score in enumerate(calibration.scores(cases.features, cases.habits).tolist()):
+        scores = calibration.scores(cases.features, cases.habits)
+        glances = glance_scores(cases, scores).tolist()
+        for number, score in enumerate(scores.tolist()):
             candidate = cases.candidates[number]
             rules = [candidate.rule, *(rule for rule, _ in candidate.others)]
             is_blocked = bool(blocked) and any(rule.name in blocked for rule in rules)
             is_retired = bool(cases.evidence.retired[number])
-            if explain or is_blocked or is_retired or score >= _LEAST_HALF_SCORE:
+            is_likely = glances[number] >= LEAST_SUGGESTED
+            if explain or is_blocked or is_retired or is_likely or score >= _LEAST_HALF_SCORE:
                 proposal = _proposal(experience, candidate, cases.evidence, number, score, origin)
                 if is_blocked:
                     proposal = replace(proposal.vetoed("it is blocked"), is_blocked=True)
@@ -96,11 +101,16 @@ def _propose(
                     proposal = proposal.vetoed(NO_WORD)
                 elif cases.halves[number]:
                     proposal = replace(proposal.vetoed(_HALF), is_half=score >= LEAST_SCORE)
-                elif score < _LEAST_HALF_SCORE:
+                if is_likely and proposal.is_sure:
+                    likely[candidate.row].append(replace(proposal, score=glances[number]))
+                if score < _LEAST_HALF_SCORE:
                     proposal = proposal.doubted(_UNSURE)
                 binds = is_blocked or (is_retired and origin != TEAM)
                 found[candidate.row].append(replace(proposal, binds_others=binds))
-    ranked = [_ranked(segment.mt, own) for segment, own in zip(segments, found, strict=True)]
+    ranked = [
+        _with_likely(segment.mt, _ranked(segment.mt, own), others)
+        for segment, own, others in zip(segments, found, likely, strict=True)
+    ]
     if explain:
         scored = {(c.row, c.edited) for c in cases.candidates} if cases else set()
         for row, proposal in _rare(experience, segments, scored, origin):
@@ -119,6 +129,22 @@ def _ranked(mt: str, proposals: list[Proposal]) -> list[Proposal]:
     return [
         p if p.score >= LEAST_SCORE else p.doubted(_UNSURE)
         for p in sorted(join_pairs(mt, proposals, LEAST_SCORE), key=worth, reverse=True)
+    ]
+
+
+def _with_likely(mt: str, ranked: list[Proposal], likely: list[Proposal]) -> list[Proposal]:
+    """Put in those that may be suggested, whole. Of the other unsure ones, none may be."""
+    sure = {p.edits for p in ranked if p.is_sure}
+    whole = join_pairs(mt, likely, LEAST_SUGGESTED) if likely else []
+    unsure = {p.edits: p.doubted(_UNSURE) for p in whole if p.is_sure and p.edits not in sure}
+    return [
+        *(p for p in ranked if p.status is not Status.UNSURE),
+        *unsure.values(),
+        *(
+            replace(p, score=-math.inf)
+            for p in ranked
+            if p.status is Status.UNSURE and p.edits not in unsure
+        ),
     ]
 
 
