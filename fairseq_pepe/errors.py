@@ -7,6 +7,10 @@ class PepeError(Exception):
     """A fault that the user can mend. The message names the place, the cause and the remedy."""
 
 
+class InstructionWarning(UserWarning):
+    """The instruction model gave no answer, so the result is made without it."""
+
+
 class ScopeWarning(UserWarning):
     """A request may not read the rows that it was meant to, for its project or its language."""
 

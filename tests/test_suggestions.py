@@ -10,6 +10,7 @@ from translate.storage.xliff import xlifffile
 
 from fairseq_pepe.editing.decision import take_in_order
 from fairseq_pepe.editing.results import report
+from fairseq_pepe.proposers.network import NetworkProposer
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit, Segment
 
@@ -102,3 +103,25 @@ def test_the_server_returns_them(learner, tmp_path):
     with serving(tmp_path / "model") as server:
         (suggestion,) = server.ok("POST", "v1/edit", {"src": SRC, "mt": MT})["suggestions"]
     assert (suggestion["text"], suggestion["edits"][0]["text"]) == (PE, "Mobiltelefon")
+
+
+def test_taking_a_suggestion_makes_it_an_edit_in_time(learner):
+    waver(learner)
+    for n in range(12):
+        mt = f"Unser Handy {VERBS[n % 7]} nie {PLACES[n % 6]}."
+        result = learner.edit(f"Our phone {n}", mt)
+        learner.learn(f"Our phone {n}", mt, (result.suggestions or [result])[0].text)
+    assert learner.edit(SRC, MT).text == PE
+
+
+def test_an_edit_that_is_ignored_three_times_rests_until_the_user_makes_it(learner, monkeypatch):
+    def unsure(_, segments):
+        return [[proposed(s.mt, "Handy", "Telefon", 0.6)] for s in segments]
+
+    monkeypatch.setattr(NetworkProposer, "propose", unsure)
+    shown = []
+    for n, word in enumerate(["Handy"] * 4 + ["Telefon", "Handy"]):
+        mt = f"Das Handy {VERBS[n]}."
+        shown.append(bool(learner.edit(f"Phone {n}", mt).suggestions))
+        learner.learn(f"Phone {n}", mt, mt.replace("Handy", word))
+    assert shown == [True] * 3 + [False] * 2 + [True]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from fairseq_pepe.cli import common, engine_flags, inputs, ranges
+from fairseq_pepe.cli import common, engine_flags, inputs, instruction_flags, ranges
 from fairseq_pepe.editing.explanations import explain, list_suggestions
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.errors import PepeError, file_error
@@ -61,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fill", action="store_true", help="fill those whose source you have translated"
     )
     engine_flags.add_engine(empty, "fill them from matches, and the rest from this engine")
+    instruction_flags.add_instruct(parser)
     limits = parser.add_argument_group("subtitles", "No edit takes a cue past these. 0 lifts one.")
     for flag, default, meaning in (
         ("--max-line-length", DEFAULTS.max_line_length, "characters a line"),
@@ -73,6 +74,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     arguments.fills = engine_flags.has_engine(arguments) or arguments.fill
+    if arguments.instruct and arguments.no_memory:
+        raise PepeError("--instruct needs the memory, which holds its record. Drop --no-memory.")
+    instructor = instruction_flags.instructor(arguments)
     run, files = _Run(arguments), inputs.open_inputs(arguments)
     outputs = Outputs(
         output=arguments.output,
@@ -86,6 +90,8 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.model, network=not arguments.no_network, memory=not arguments.no_memory
     )
     with closing(editor), ExitStack() as stack:
+        if instructor:
+            editor.use_instructor(stack.enter_context(closing(instructor)))
         review = arguments.review and Review(stack.enter_context(tempfile.TemporaryFile()))
         filler = None
         if arguments.fills:

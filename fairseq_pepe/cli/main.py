@@ -13,7 +13,13 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from fairseq_pepe.cli import wildcards
-from fairseq_pepe.errors import PepeError, ScopeWarning, file_error, missing_library
+from fairseq_pepe.errors import (
+    InstructionWarning,
+    PepeError,
+    ScopeWarning,
+    file_error,
+    missing_library,
+)
 
 _COMMANDS = {
     "start": "open the page in a browser, on your own model",
@@ -56,6 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", ScopeWarning)
+            warnings.simplefilter("always", InstructionWarning)
             warn_once = functools.cache(lambda text: logger.warning("Warning: %s", text))
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             wildcards.expand(arguments)

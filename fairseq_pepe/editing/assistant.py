@@ -39,7 +39,7 @@ class Rivals:
 
 class Assistant:
     def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge, self._histories = knowledge, Histories()
+        self._knowledge, self.histories = knowledge, Histories()
 
     def similar(self, segment: Segment) -> list[Similar]:
         check_texts(src=segment.src)
@@ -94,4 +94,4 @@ class Assistant:
     @contextmanager
     def _history(self, segment: Segment) -> Iterator[History]:
         with self._knowledge.store.reading() as db:
-            yield self._histories.of(db, segment) if self._knowledge.uses_memory else History()
+            yield self.histories.of(db, segment) if self._knowledge.uses_memory else History()

@@ -9,7 +9,7 @@ from functools import partial
 
 from fairseq_pepe.editing.draft import Draft
 from fairseq_pepe.editing.guards import Guard
-from fairseq_pepe.editing.suggesting import Suggested, suggest
+from fairseq_pepe.editing.suggesting import Suggested, passable, suggest
 from fairseq_pepe.proposers.registry import GLOSSARY, NETWORK, PROPOSERS, Advice
 from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.proposals import Proposal
@@ -27,6 +27,8 @@ class Decision:
     declined: list[Proposal]
     """Each says why. Those that are suggested are among them."""
     suggested: list[Suggested] = field(default_factory=list)
+    tried: list[Proposal] = field(default_factory=list)
+    """Those on trial that were made, or that only their record kept from being made."""
 
 
 def decide(
@@ -68,7 +70,9 @@ def take_in_order(
         else:
             declined.append(proposal)
     real = [(e, made[e]) for e in draft.edits if segment.mt[e.start : e.end] != e.text]
-    return Decision(draft.text(), real, declined, suggest(draft, declined, objection))
+    tried = [*dict.fromkeys(proposal for proposal in made.values() if proposal.trial)]
+    tried += passable(draft, (proposal for proposal in declined if proposal.trial), objection)
+    return Decision(draft.text(), real, declined, suggest(draft, declined, objection), tried)
 
 
 def _objection(draft: Draft, guard: Guard, check: Check | None, proposal: Proposal) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from fairseq_pepe.editing.pipeline import Pipeline
+from fairseq_pepe.editing.pipeline import MOST_CONSULTED, Pipeline, open_instructor
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.memory import pins
 from fairseq_pepe.memory.reach import Shelf
@@ -35,12 +35,23 @@ class PostEditor:
         network: bool = True,
         memory: bool = True,
         create: bool = False,
+        instruct: tuple[str, str] | None = None,
+        instruct_timeout: float = 30,
     ) -> Self:
-        """Open a model folder. Raises PepeError if it is damaged, or absent without `create`."""
-        return cls(Pipeline.load(Path(path), network=network, memory=memory, create=create))
+        """Open a model folder. Raises PepeError if it is damaged, or absent without `create`.
+
+        `instruct` is the URL and name of an instruction model, which is then sent each segment, a
+        few of its user's own post-edits, and their terms. A call has `instruct_timeout` seconds.
+        """
+        instructor = open_instructor(instruct, instruct_timeout)
+        pipeline = Pipeline.load(Path(path), network=network, memory=memory, create=create)
+        pipeline.use_instructor(instructor)
+        return cls(pipeline)
 
     def close(self) -> None:
         """Let go of the folder's files. Nothing is lost without this."""
+        if instructor := self._pipeline.knowledge.instructor:
+            instructor.close()
         self._pipeline.close()
 
     @property
@@ -63,6 +74,7 @@ class PostEditor:
         `language` is mt's, such as de or pt-BR. What was learned in another is then not used.
         """
         segment = _segment(src, mt, user, project, language=language)
+        self._pipeline.consult([segment])
         return self._pipeline.edit_and_offer([segment], explain)[0]
 
     def edit_many(
@@ -70,7 +82,12 @@ class PostEditor:
     ) -> list[Result]:
         """Post-edit each (src, mt, user) or (src, mt, user, project). Faster than one by one."""
         asked = [_segment(*segment, language=language) for segment in segments]
-        return self._pipeline.edit_and_offer(asked, explain)
+        size = MOST_CONSULTED if self._pipeline.knowledge.instructor else max(len(asked), 1)
+        results = []
+        for block in (asked[start : start + size] for start in range(0, len(asked), size)):
+            self._pipeline.consult(block)
+            results += self._pipeline.edit_and_offer(block, explain)
+        return results
 
     def learn(
         self,

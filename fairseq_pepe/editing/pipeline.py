@@ -3,8 +3,10 @@
 This is the package's own way in. `PostEditor` is its public face.
 """
 
+import os
 import warnings
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +19,7 @@ from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.results import Result, report
 from fairseq_pepe.editing.users import did_you_mean, known_users
 from fairseq_pepe.editing.wording import mend_wording
-from fairseq_pepe.errors import ScopeWarning, UnknownUserWarning
+from fairseq_pepe.errors import InstructionWarning, ScopeWarning, UnknownUserWarning
 from fairseq_pepe.memory import learning, offers, people
 from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import read_triplets
@@ -29,6 +31,38 @@ from fairseq_pepe.text.segments import DEFAULT_USER, Segment, Triplet, check_tex
 
 if TYPE_CHECKING:
     from fairseq_pepe.editing.assistant import Assistant
+    from fairseq_pepe.proposers.instruction.instructor import Instructor
+
+MOST_CONSULTED = 32
+"""The segments to put to an instruction model before its answers are used."""
+
+
+def open_instructor(address: Sequence[str] | None, seconds: float) -> "Instructor | None":
+    """`address` is an instruction model's URL and name. Its key is in PEPE_INSTRUCT_KEY."""
+    if address is None:
+        return None
+    if isinstance(address, str) or len(address) != 2:
+        raise TypeError("instruct must be a pair: the URL and the model's name")
+    # Its HTTP client is slow to import.
+    from fairseq_pepe.proposers.instruction.instructor import Instructor
+
+    key = os.environ.get("PEPE_INSTRUCT_KEY", "").strip()
+    return Instructor(address[0], address[1], key=key, seconds=seconds)
+
+
+@mending
+def _advise(store: Store, knowledge: Knowledge, segments: Sequence[Segment]) -> list[Advice]:
+    advice = mend_wording(knowledge, segments, ask_all(knowledge, segments))
+    if not knowledge.uses_memory:
+        return advice
+    with store.reading() as db:
+        return [
+            {
+                name: [offers.unless_ignored(db, segment, p) for p in own]
+                for name, own in each.items()
+            }
+            for segment, each in zip(segments, advice, strict=True)
+        ]
 
 
 class Pipeline:
@@ -58,6 +92,30 @@ class Pipeline:
     def close(self) -> None:
         self.store.close()
 
+    def use_instructor(self, instructor: "Instructor | None") -> None:
+        """Whoever opened it closes it."""
+        if instructor is not self.knowledge.instructor:
+            self.knowledge = replace(self.knowledge, instructor=instructor)
+
+    def start_consulting(self, segments: Sequence[Segment]) -> list[Future[None]]:
+        """Call the instruction model, if there is one. `edit` uses the answers that have come."""
+        if (instructor := self.knowledge.instructor) is None or not self.knowledge.uses_memory:
+            return []
+        from fairseq_pepe.editing.consulting import write_questions
+
+        write = mending(
+            lambda _: write_questions(self.knowledge, self.assistant.histories, segments)
+        )
+        calls = (instructor.ask(*question) for question in write(self.store).items())
+        return [call for call in calls if call]
+
+    def consult(self, segments: Sequence[Segment]) -> None:
+        """Wait for the instruction model's answers, and warn if it fails."""
+        wait(self.start_consulting(segments))
+        if (instructor := self.knowledge.instructor) and instructor.failure:
+            message = f"{instructor.failure} Editing goes on without it."
+            warnings.warn(message, InstructionWarning, stacklevel=3)
+
     @cached_property
     def assistant(self) -> "Assistant":
         from fairseq_pepe.editing.assistant import Assistant  # Editing need not wait for it.
@@ -85,9 +143,7 @@ class Pipeline:
             check_texts(src=segment.src, mt=segment.mt)
         unknown = self._warn_of_unknown({segment.user for segment in segments})
         knowledge = replace(self.knowledge, explain=explain)
-        advice = mending(lambda _: mend_wording(knowledge, segments, ask_all(knowledge, segments)))(
-            self.store
-        )
+        advice = _advise(self.store, knowledge, segments)
         asked = zip(segments, advice, checks or [None] * len(segments), strict=True)
         results = [self._result(*each, explain) for each in asked]
         return (
@@ -97,7 +153,10 @@ class Pipeline:
     def offer(self, segments: Sequence[Segment], results: Sequence[Result]) -> None:
         """Note what the user was given, so that their post-edit shows what they undid."""
         if self.knowledge.uses_memory:
-            offered = {s: result.text for s, result in zip(segments, results, strict=True)}
+            offered = {
+                segment: offers.Offer(segment.mt, result.text, result._hints)
+                for segment, result in zip(segments, results, strict=True)
+            }
             offers.record_offers(self.store, offered)
 
     def edit_and_offer(self, segments: Sequence[Segment], explain: bool = False) -> list[Result]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fairseq_pepe.editing.decision import Decision
-from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.proposals import Hint, Proposal
 from fairseq_pepe.text.segments import Edit, Triplet
 
 
@@ -82,6 +82,7 @@ class Result:
     suggestions: tuple[Suggestion, ...] = ()
     """At most three, the best first. None collides with an edit or with another."""
     _notices: tuple[Notice, ...] = field(default=(), kw_only=True, compare=False, repr=False)
+    _hints: tuple[Hint, ...] = field(default=(), kw_only=True, compare=False, repr=False)
 
 
 def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] | None) -> Result:
@@ -108,4 +109,12 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
     }
     changes = tuple(change(edit, proposal) for edit, proposal in decision.made)
     suggestions = tuple(suggestion(*each) for each in decision.suggested)
-    return Result(decision.text, changes, tuple(reversed(declined.values())), suggestions)
+    hints = {(p.edits, p.trial): False for p in decision.tried}
+    hints |= {(p.edits, p.trial): True for p, _ in decision.suggested}
+    return Result(
+        decision.text,
+        changes,
+        tuple(reversed(declined.values())),
+        suggestions,
+        _hints=tuple(Hint(edits, is_shown, trial) for (edits, trial), is_shown in hints.items()),
+    )

@@ -7,7 +7,7 @@ unsure      gut -> toll, 0.5                 dropped: it collides with a better 
 unsure      Das Handy -> Der Apparat, 0.5    dropped: it collides with an edit
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -19,6 +19,9 @@ MOST_SUGGESTIONS = 3
 _MOST_TRIED = 30
 """It bounds the guards' work on a long segment."""
 
+Objection = Callable[[Proposal], str | None]
+"""Asks the guards about one more proposal."""
+
 
 class Suggested(NamedTuple):
     proposal: Proposal
@@ -27,15 +30,13 @@ class Suggested(NamedTuple):
     """The edited text with this one taken."""
 
 
-def suggest(
-    draft: Draft, proposals: Iterable[Proposal], objection: Callable[[Proposal], str | None]
-) -> list[Suggested]:
-    """`draft` has the edits that were made, and `objection` asks the guards about one more."""
-    made, others = {*draft.edits}, Draft(draft.mt)
+def suggest(draft: Draft, proposals: Iterable[Proposal], objection: Objection) -> list[Suggested]:
+    """`draft` has the edits that were made."""
+    likely = sorted((p for p in proposals if p.score >= LEAST_SUGGESTED), key=lambda p: -p.score)
+    others = Draft(draft.mt)
     chosen: list[Suggested] = []
-    for whole in islice(_best_first(proposals), _MOST_TRIED):
-        proposal = replace(whole, edits=tuple(edit for edit in whole.edits if edit not in made))
-        if not proposal.edits or _collides(proposal, (draft, others)) or objection(proposal):
+    for proposal in passable(draft, likely, objection):
+        if any(map(others.collides, proposal.edits)):
             continue
         text = draft.text(proposal.edits)
         if text not in (draft.text(), *(earlier.text for earlier in chosen)):
@@ -46,10 +47,16 @@ def suggest(
     return chosen
 
 
-def _best_first(proposals: Iterable[Proposal]) -> list[Proposal]:
-    likely = (p for p in proposals if p.status is Status.UNSURE and p.score >= LEAST_SUGGESTED)
-    return sorted(likely, key=lambda proposal: -proposal.score)
-
-
-def _collides(proposal: Proposal, drafts: Sequence[Draft]) -> bool:
-    return any(draft.collides(edit) for draft in drafts for edit in proposal.edits)
+def passable(
+    draft: Draft, proposals: Iterable[Proposal], objection: Objection
+) -> Iterator[Proposal]:
+    """Yield the unsure proposals that the draft could take, less their edits that it has."""
+    made = {*draft.edits}
+    rests = (
+        replace(proposal, edits=edits)
+        for proposal in proposals
+        if proposal.status is Status.UNSURE
+        and (edits := tuple(edit for edit in proposal.edits if edit not in made))
+        and not any(map(draft.collides, edits))
+    )
+    return (proposal for proposal in islice(rests, _MOST_TRIED) if not objection(proposal))

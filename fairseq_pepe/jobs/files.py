@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from fairseq_pepe.editing.pipeline import Pipeline
+from fairseq_pepe.editing.pipeline import MOST_CONSULTED, Pipeline
 from fairseq_pepe.editing.results import Result
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.units import Skipped, Unit
@@ -76,9 +76,13 @@ class FileEditor:
     def edit(self, units: Iterable[Unit], skipped: Skipped) -> Iterator[Outcome]:
         """Yield outcomes in order. What an earlier run edited is counted in `skipped`."""
         units = iter(units)
-        while block := list(islice(units, _UNITS_AT_ONCE)):
+        size = MOST_CONSULTED if self._editor.knowledge.instructor else _UNITS_AT_ONCE
+        while block := list(islice(units, size)):
             block = self._not_yet_edited(block, skipped)
             segments, origins = self._filled(block, skipped)
+            # A match may be a colleague's text, which must not leave the machine.
+            pairs = zip(segments, origins, strict=True)
+            self._editor.consult([s for s, origin in pairs if origin is not Origin.MATCH])
             fits = [_Fit(unit) for unit in block]
             results = self._editor.edit(segments, explain=self._explain, checks=fits)
             outcomes = [

@@ -197,7 +197,8 @@ def _restore(db: sqlite3.Connection, key: Key) -> None:
 
 def _store(db: sqlite3.Connection, row: _Row, batch: int | None) -> int:
     triplet = row.correction.triplet
-    ape = row.correction.ape or offers.find_offer(db, triplet, row.key.segment)
+    offer = offers.find_offer(db, triplet, row.key.segment)
+    ape = row.correction.ape or (offer.ape if offer else None)
     (number,) = db.execute(
         "INSERT INTO triplets (user, project, language, segment, context, src, mt, pe, ape, import,"
         " is_direct, is_latest, is_repeat)"
@@ -206,7 +207,7 @@ def _store(db: sqlite3.Connection, row: _Row, batch: int | None) -> int:
     ).fetchone()
     shapes.add_post_edit(db, number, triplet)
     if row.is_new:
-        offers.record_verdicts(db, number, triplet, ape)
+        offers.record_verdicts(db, number, triplet, ape, offer)
         matches.correct_match(db, triplet, number)
     return number
 

@@ -117,7 +117,10 @@ class Histories:
         self._cache: OrderedDict[_Condition, History] = OrderedDict()
 
     def of(self, db: sqlite3.Connection, segment: Segment) -> History:
-        condition = Reach.of(db, segment).where()
+        return self.within(db, Reach.of(db, segment))
+
+    def within(self, db: sqlite3.Connection, reach: Reach) -> History:
+        condition = reach.where()
         history = self._cache.pop(condition, None) or History()
         history._follow(db, condition)
         if 2 * len(history.gone) > len(history.rows):

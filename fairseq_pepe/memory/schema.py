@@ -60,12 +60,16 @@ CREATE TABLE pins (
 
 CREATE TABLE offers (
     user TEXT, project TEXT, segment BLOB, mt TEXT, ape TEXT, language {_BLANK}, context {_BLANK},
-    UNIQUE (user, project, segment, language, context));
+    hints {_BLANK}, UNIQUE (user, project, segment, language, context));
 
 CREATE TABLE verdicts (
     triplet {_TRIPLET}, user TEXT, project TEXT, old TEXT, new TEXT, was_kept INTEGER);
 CREATE INDEX verdicts_by_edit ON verdicts (user, old, new);
 CREATE INDEX verdicts_by_triplet ON verdicts (triplet);
+
+CREATE TABLE outcomes (triplet {_TRIPLET}, user TEXT, trial TEXT, kept REAL);
+CREATE INDEX outcomes_by_trial ON outcomes (user, trial, triplet);
+CREATE INDEX outcomes_by_triplet ON outcomes (triplet);
 
 CREATE TABLE drafts (
     unit BLOB, texts BLOB, user TEXT, mt TEXT, ape TEXT, is_mt INTEGER, UNIQUE (unit, texts, user));

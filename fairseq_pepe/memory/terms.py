@@ -62,7 +62,7 @@ def has_terms(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM terms").fetchone() is not None
 
 
-def find_terms(db: sqlite3.Connection, segment: Segment) -> list[Term]:
+def find_terms(db: sqlite3.Connection, segment: Segment, reach: Reach | None = None) -> list[Term]:
     """Return the terms that bind this segment and begin like a word of its src.
 
     A project's term wins over a general one, and a user's over a colleague's or everyone's. Once a
@@ -73,7 +73,7 @@ def find_terms(db: sqlite3.Connection, segment: Segment) -> list[Term]:
     # An inflected word starts as its term does.
     stems = {fold(word)[:size] for word in words if word.isalpha() for size in (2, 3, 4)}
     starts = sorted({*stems, *map(str.title, stems), *map(str.upper, stems)})
-    reach, members = Reach.of(db, segment), members_of(db, segment.project)
+    reach, members = reach or Reach.of(db, segment), members_of(db, segment.project)
     condition, values = reach.where()
     open_project = "" if members and segment.user not in members else segment.project
     terms = _select(

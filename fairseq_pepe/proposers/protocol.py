@@ -14,6 +14,7 @@ from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Segment
 
 if TYPE_CHECKING:
+    from fairseq_pepe.proposers.instruction.instructor import Instructor
     from fairseq_pepe.proposers.network import Network
 
 
@@ -31,6 +32,7 @@ class Knowledge:
     scopes: Scopes = field(default_factory=Scopes)
     uses_memory: bool = True
     network: "Network | None" = None
+    instructor: "Instructor | None" = None
     gate: Gate = field(default_factory=lambda: Gate({}, None))
     explain: bool = False
     """Whether the request also wants what was far from being made, in order to say why."""

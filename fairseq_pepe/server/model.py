@@ -11,7 +11,9 @@ from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.jobs.watching import WatchedFolder
 from fairseq_pepe.memory.handouts import Handout
 from fairseq_pepe.memory.store import Store
+from fairseq_pepe.proposers.instruction.instructor import Instructor
 from fairseq_pepe.server import metrics
+from fairseq_pepe.server.consulting import consult
 from fairseq_pepe.server.ledger import Ledger
 from fairseq_pepe.server.refusals import Refusal, log_failure, refusing
 from fairseq_pepe.server.schemas import Forgotten
@@ -44,6 +46,7 @@ class Model:
         """Those that teach it. One that is added or removed counts from the next look."""
 
     def close(self) -> None:
+        self.use_instructor(None)
         self.worker.close()
         if self.upstream:
             self.upstream.close()
@@ -52,6 +55,12 @@ class Model:
         """Change the engine, or do without. Raises PepeError, and keeps the old, if it is bad."""
         new = await asyncio.to_thread(open_upstream, words, self.pair, seconds)
         old, self.upstream = self.upstream, new
+        if old:
+            old.close()
+
+    def use_instructor(self, instructor: Instructor | None) -> None:
+        """Change the instruction model, or do without. The old one is closed."""
+        old, self.worker.instructor = self.worker.instructor, instructor
         if old:
             old.close()
 
@@ -88,6 +97,7 @@ class Model:
             Segment(user, src, mt, project=project.strip(), language=language)
             for src, mt in zip(sources, drafts, strict=True)
         ]
+        await consult(self.worker, segments)
         results, _ = await self.worker.edit(segments, explain=False)
         texts = [result.text if result else mt for mt, result in zip(drafts, results, strict=True)]
         await self.ledger.record(map(Handout, segments, texts))
@@ -113,6 +123,8 @@ class Model:
         forgotten = await self.worker.call(erase, writes=True)
         if self.upstream:
             self.upstream.forget()
+        if self.worker.instructor:
+            self.worker.instructor.forget()
         await self._catch_up()  # From the reply on, the network no longer edits as this user.
         return forgotten
 

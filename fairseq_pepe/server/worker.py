@@ -18,6 +18,7 @@ from fairseq_pepe.editing.results import Result
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.store import Store
+from fairseq_pepe.proposers.instruction.instructor import Instructor
 from fairseq_pepe.server import metrics
 from fairseq_pepe.server.lanes import Job, Lane
 from fairseq_pepe.server.refusals import log_failure
@@ -49,6 +50,7 @@ class Worker:
     def __init__(self, path: Path, name: str) -> None:
         self._path, self._name = path, name
         self._in_use, self._files = threading.Lock(), ExitStack()
+        self.instructor: Instructor | None = None
         self.load()
         self._lane: Lane[Any] = Lane(self._handle)
 
@@ -87,6 +89,9 @@ class Worker:
     async def call(self, function: Callable[[Store], Value], *, writes: bool = False) -> Value:
         return await self._lane.run(_Call(function, writes))
 
+    async def use(self, function: Callable[[Pipeline], Value]) -> Value:
+        return await self.call(lambda _: function(self._editor))
+
     async def assist(self, function: Callable[[Assistant], Value]) -> Value:
         return await self.call(lambda _: function(self._editor.assistant))
 
@@ -98,6 +103,7 @@ class Worker:
         learns = [job for job in jobs if isinstance(job.work, _Learn)]
         calls = [job for job in jobs if isinstance(job.work, _Call)]
         with self._in_use:
+            self._editor.use_instructor(self.instructor)
             # While the memory cannot be written, edits go on and writes stay in the queue.
             writes = bool(learns) or any(job.work.writes for job in calls)
             must_wait = writes and (self._is_replaced() or _is_locked(self._store))

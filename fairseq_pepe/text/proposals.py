@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Self
+from typing import NamedTuple, Self
 
 from fairseq_pepe.text.segments import Edit
 
@@ -27,6 +27,14 @@ class Record:
     rule: str = ""
     taken: int = 0
     chances: int = 0
+
+
+class Hint(NamedTuple):
+    """Edits that the user's post-edit will pass judgement on: suggested, on trial, or both."""
+
+    edits: tuple[Edit, ...]
+    is_suggested: bool
+    trial: str
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,8 @@ class Proposal:
     may_change_numbers: bool = False
     forbids: tuple[str, ...] = ()
     """Terms that no other origin may write in this segment."""
+    trial: str = ""
+    """Where its origin keeps no record of its own: the name of the one that its outcome joins."""
 
     @property
     def confidence(self) -> float:

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
 from fairseq_pepe.editing import notices
 from fairseq_pepe.editing.results import Result
@@ -13,6 +14,7 @@ from fairseq_pepe.jobs.alignment import require_aligned
 from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.handouts import Handout
 from fairseq_pepe.memory.store import Store
+from fairseq_pepe.server.consulting import consult
 from fairseq_pepe.server.context import Asked, Context
 from fairseq_pepe.server.refusals import refusing
 from fairseq_pepe.server.schemas import Correction, Edited, Learned, OneOrMany, SegmentIn, listed
@@ -24,13 +26,19 @@ router = APIRouter(prefix="/v1", tags=["Segments"])
 
 @router.post("/edit")
 async def edit(
-    body: OneOrMany[SegmentIn], context: Asked, explain: bool = False
+    body: OneOrMany[SegmentIn],
+    context: Asked,
+    explain: bool = False,
+    wait: Annotated[
+        float | None, Query(ge=0, le=120, description="Seconds to wait for an instruction model.")
+    ] = None,
 ) -> Edited | list[Edited]:
     """Post-edit a segment, or a list. `explain` adds past corrections, and edits not made."""
     items = listed(body)
     asked = _segments(items, context)
     drafts = await context.model.complete([i.src for i in items], [i.mt for i in items])
     segments = [replace(segment, mt=mt) for segment, mt in zip(asked, drafts, strict=True)]
+    delay = await consult(context.model.worker, segments, wait)
     results, known = await context.model.worker.edit(segments, explain)
     if context.caller.project:
         results = [result and notices.without_projects(result) for result in results]
@@ -40,7 +48,7 @@ async def edit(
         for user in {segment.user for segment in segments} - {DEFAULT_USER, *known}
     }
     edited = [
-        _edited(segment.mt, result, warnings.get(segment.user))
+        _edited(segment.mt, result, warnings.get(segment.user), delay)
         for segment, result in zip(segments, results, strict=True)
     ]
     made = zip(items, segments, edited, strict=True)
@@ -99,9 +107,10 @@ def _segments(items: Sequence[SegmentIn], context: Context) -> list[Segment]:
     ]
 
 
-def _edited(mt: str, result: Result | None, warning: str | None) -> Edited:
+def _edited(mt: str, result: Result | None, warning: str | None, delay: str | None) -> Edited:
     made = result or Result(mt, ())
-    warning = warning or " ".join(notice.text for notice in made._notices) or None
+    warning = warning or " ".join(notice.text for notice in made._notices)
+    warning = " ".join(filter(None, (warning, delay))) or None
     return Edited(
         text=made.text,
         mt=mt,
