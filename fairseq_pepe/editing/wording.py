@@ -12,11 +12,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from fairseq_pepe.editing.articles import with_article
 from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.memory.scopes import Scope
 from fairseq_pepe.proposers.protocol import Knowledge
 from fairseq_pepe.proposers.registry import Advice
+from fairseq_pepe.proposers.terms.usage import find_uses
 from fairseq_pepe.rules.agreement.bonds import Bond, Swap, is_inflection
 from fairseq_pepe.rules.agreement.clauses import WORD, spots, word_swaps
 from fairseq_pepe.rules.agreement.partners import Partners, bond_of
@@ -33,8 +35,15 @@ _MOST_ROWS = 60
 class _Past:
     """What the rows of one scope show. It lasts for one request."""
 
-    def __init__(self, db: sqlite3.Connection, scope: Scope | None) -> None:
+    def __init__(self, db: sqlite3.Connection, scope: Scope | None, asker: Shelf) -> None:
         self._db, self._experience = db, scope.experience if scope else None
+        self.uses_of = cache(
+            partial(
+                find_uses,
+                db,
+                Segment(asker.user, "", "", project=asker.project, language=asker.language),
+            )
+        )
         self._bond_of = cache(lambda swap, words: bond_of(swap, self._rows_taking, words))
 
     def bond_of(self, speller: Speller, swap: Swap) -> Bond | None:
@@ -59,12 +68,13 @@ def mend_wording(
 ) -> list[Advice]:
     mended = list(advice)
     with knowledge.store.reading() as db:
-        own = cache(lambda shelf: _Past(db, knowledge.scopes.own(db, shelf)))
-        team = cache(lambda language: _Past(db, knowledge.scopes.team(db, language)))
+        own = cache(lambda shelf: _Past(db, knowledge.scopes.own(db, shelf), shelf))
+        team = cache(lambda shelf: _Past(db, knowledge.scopes.team(db, shelf.language), shelf))
         for number, (segment, found) in enumerate(zip(segments, advice, strict=True)):
             if any(_is_open(p) for proposals in found.values() for p in proposals):
-                past = own(Shelf(segment.user, segment.project, segment.language))
-                shared = team(segment.language) if found.get(TEAM) else None
+                shelf = Shelf(segment.user, segment.project, segment.language)
+                past = own(shelf)
+                shared = team(shelf) if found.get(TEAM) else None
                 mended[number] = _mend(segment, found, past, shared, knowledge.uses_memory)
     return mended
 
@@ -93,7 +103,8 @@ def _mend(
             partners = Partners(partial(past.bond_of, speller), speller, offered)
             if _is_open(proposal):
                 usual = _with_usual_forms(segment.mt, proposal, offered, own)
-                real[given] = _made_whole(segment.mt, usual, partners)
+                whole = _made_whole(segment.mt, usual, partners)
+                real[given] = with_article(segment.mt, whole, own.uses_of, speller)
     return {name: [real.get(p, p) for p in proposals] for name, proposals in advice.items()}
 
 

@@ -15,11 +15,16 @@ from fairseq_pepe.proposers.protocol import MemoryProposer
 from fairseq_pepe.proposers.terms.inflection import inflect
 from fairseq_pepe.proposers.terms.mentions import find_mentions, translations
 from fairseq_pepe.proposers.terms.places import Place, Prose
-from fairseq_pepe.proposers.terms.usage import Before, Mismatch, Use, article_for, find_uses
+from fairseq_pepe.proposers.terms.usage import (
+    Mismatch,
+    Use,
+    article_edits,
+    article_for,
+    find_uses,
+)
 from fairseq_pepe.rules.counting.translations import usual_translation
 from fairseq_pepe.rules.units import View, read_text
-from fairseq_pepe.text.capitals import capitalise, uncapitalise, upper
-from fairseq_pepe.text.diffs import edits_between
+from fairseq_pepe.text.capitals import capitalise, upper
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit, Segment, Term
 
@@ -86,14 +91,10 @@ def _replacement(
         return (edit,), "it is not known which of its forms belongs here"
     use = article_for(mt.text, old, new, uses, words)
     if isinstance(use, Mismatch):
-        return (edit,), f"this user writes it after «{use.usual}», and not after «{use.word}»"
+        return (edit,), str(use)
     if use is None:
         return (edit,), ""
-    start = Before.of(mt.text, old.start).start
-    article = uncapitalise(use.row.pe[use.before.start : use.place.start], dotless)
-    if mt.text[start].isupper():
-        article = upper(article, dotless) if mt.text.isupper() else capitalise(article, dotless)
-    return (*edits_between(mt.text[start : old.start], article, start), edit), ""
+    return (*article_edits(mt.text, old.start, use, dotless), edit), ""
 
 
 def _cased(term: str, old: Place, mt: Prose, dotless: bool) -> str:

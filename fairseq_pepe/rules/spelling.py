@@ -3,15 +3,15 @@
 The rule "…en Sie" -> "…st du" makes up a word from each verb that it meets:
 
     lernen -> lernst   the word list has it
-    können -> könnst   it has not. One letter away lie kannst, könnest and könntest, and the
-                       user's own text has "kann", so it is mended to kannst
+    können -> könnst   it has not. The only form that differs in one letter of the stem is
+                       kannst, so it is mended to that
     Garten -> Gartst   no form of Garten is that near, so it is unreal
     zappen -> zappst   the list knows neither word, so it is a guess
 
 A language with no list has only the user's own words, and guesses.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
@@ -60,7 +60,8 @@ class Speller:
         words = self.words
         if not (words and words.knows(old)):
             return word if self.is_written(word) else None
-        if words.are_forms(old, word):
+        # A list gives a form one lemma, so "vive" and "vives" need not share theirs.
+        if words.are_forms(old, word) or (word.startswith(old) and words.knows(word)):
             return word
         return self._choose(old, _near_forms(words, plain(old), plain(word)))
 
@@ -82,7 +83,7 @@ class Speller:
         if words.are_forms(old, word):
             return word, Spelling.LISTED
         if mended := mend and self.inflected(old, word):
-            return mended, Spelling.MENDED
+            return mended, Spelling.LISTED if mended == word else Spelling.MENDED
         return word, Spelling.ANOTHER_WORD if words.knows(word) else Spelling.UNREAL
 
     def _choose(self, old: str, forms: tuple[str, ...]) -> str | None:
@@ -110,22 +111,23 @@ class Speller:
 
 @lru_cache(1 << 12)
 def _near_forms(words: WordList, old: str, wrong: str) -> tuple[str, ...]:
-    """List the forms of `old` that lie one letter from `wrong`, or are its dictionary form."""
+    """List the forms of `old` that lie one letter from `wrong`, or else its dictionary form."""
     shared = Prefix.similarity(old, wrong)
     old_ending, new_ending = old[shared:], wrong[shared:]
-    lemmas = (old[0] + lemma[1:] for lemma in words.lemmas(old) if lemma[0] == old[0].lower())
-    near = {
-        *_one_letter_from(wrong, shared, words.letters),
-        *(w for w in lemmas if new_ending and w.endswith(new_ending)),
-    }
 
     def belongs_to_another(form: str) -> bool:
         """Since "gaben" would become "gabst", that is not the form for "geben"."""
         source = form.removesuffix(new_ending) + old_ending
         return form.endswith(new_ending) and source != old and words.are_forms(source, old)
 
-    forms = (form for form in near - {old} if words.are_forms(form, old))
-    return tuple(sorted(form for form in forms if not belongs_to_another(form)))
+    def forms(tried: Iterable[str]) -> tuple[str, ...]:
+        real = (form for form in {*tried} - {old} if words.are_forms(form, old))
+        return tuple(sorted(form for form in real if not belongs_to_another(form)))
+
+    lemmas = (old[0] + lemma[1:] for lemma in words.lemmas(old) if lemma[0] == old[0].lower())
+    return forms(_one_letter_from(wrong, shared, words.letters)) or forms(
+        lemma for lemma in lemmas if lemma.endswith(new_ending) and not old.endswith(new_ending)
+    )
 
 
 def _one_letter_from(word: str, stem: int, letters: str) -> Iterator[str]:
@@ -133,5 +135,6 @@ def _one_letter_from(word: str, stem: int, letters: str) -> Iterator[str]:
     for place in range(max(stem - _LAST_LETTERS, 1), stem):
         head, tail = word[:place], word[place:]
         yield from (head + letter + tail for letter in letters)
-        if tail[1:]:
-            yield from (head + letter + tail[1:] for letter in ("", *letters))
+        # Another last letter would rather be a part of another ending.
+        changes = ("", *letters) if place < stem - 1 else ("",)
+        yield from (head + letter + tail[1:] for letter in changes if tail[1:])

@@ -9,7 +9,7 @@ voll". "der", "das" and "den" are forms of one word. So:
 """
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -18,7 +18,9 @@ from rapidfuzz.distance import Prefix
 from fairseq_pepe.memory.history import latest_rows
 from fairseq_pepe.memory.terms import fold
 from fairseq_pepe.proposers.terms.places import Place, Prose
-from fairseq_pepe.text.segments import Segment, Triplet
+from fairseq_pepe.text.capitals import capitalise, uncapitalise, upper
+from fairseq_pepe.text.diffs import edits_between
+from fairseq_pepe.text.segments import Edit, Segment, Triplet
 from fairseq_pepe.text.words import WordList
 
 _MOST_ROWS, _LOOK_BACK, _LONGEST_ARTICLE = 200, 80, 3
@@ -51,17 +53,23 @@ class Use(NamedTuple):
 
     def replaced(self, old: str, before: Before | None = None) -> bool:
         """Say whether mt had `old` here: after these words, or else after the same word as pe."""
+        return any(not before or before.first == theirs.first for theirs in self.befores(old))
+
+    def befores(self, old: str) -> Iterator[Before]:
+        """Yield the words before `old`, wherever mt had it at what seems to be this place."""
         for place in Prose(self.row.mt).find(old):
             theirs = Before.of(self.row.mt, place.start)
             is_here = theirs.first == self.before.first or theirs.second == self.before.second
-            if is_here and not place.is_inflected and (not before or before.first == theirs.first):
-                return True
-        return False
+            if is_here and not place.is_inflected:
+                yield theirs
 
 
 class Mismatch(NamedTuple):
     word: str
     usual: str
+
+    def __str__(self) -> str:
+        return f"this user writes it after «{self.usual}», and not after «{self.word}»"
 
 
 def find_uses(db: sqlite3.Connection, asker: Segment, term: str) -> list[Use]:
@@ -86,7 +94,7 @@ def article_for(
     same = [use for use in uses if fold(use.place.text) == fold(new)]
     if made := next((use for use in same if use.replaced(old.text, here)), None):
         return None if made.before.first == here.first else made
-    rivals = [use for use in uses if _are_siblings(here.first, use.before.first, words)]
+    rivals = [use for use in uses if are_siblings(here.first, use.before.first, words)]
     in_place = [use for use in rivals if use in same and use.before.second == here.second]
     articles = {use.before.first for use in in_place}
     if len(articles) == 1 and here.first not in articles:
@@ -98,13 +106,22 @@ def article_for(
     seen = {word for use in uses for word in use.before[:2] if word}
     if len(here.first) > _LONGEST_ARTICLE and here.second and here.second not in seen:
         usual = sorted(
-            u.before.first for u in uses if _are_siblings(here.second, u.before.first, words)
+            u.before.first for u in uses if are_siblings(here.second, u.before.first, words)
         )
         return Mismatch(here.second, usual[0]) if usual else None
     return None
 
 
-def _are_siblings(one: str, other: str, words: WordList | None) -> bool:
+def article_edits(mt: str, at: int, use: Use, dotless: bool) -> tuple[Edit, ...]:
+    """Put the article of `use` for that of the term which starts `at`."""
+    start = Before.of(mt, at).start
+    article = uncapitalise(use.row.pe[use.before.start : use.place.start], dotless)
+    if mt[start].isupper():
+        article = upper(article, dotless) if mt.isupper() else capitalise(article, dotless)
+    return edits_between(mt[start:at], article, start)
+
+
+def are_siblings(one: str, other: str, words: WordList | None) -> bool:
     """Without a list, or for an elided word such as l', go by their looks."""
     if words and words.are_forms(one, other):
         return True

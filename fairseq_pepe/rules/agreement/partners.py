@@ -77,13 +77,14 @@ class Partners:
         return bond is not None and _has_partner(bond, spot, swaps)
 
     def _is_left_out(self, leader: Swap, spot: Spot) -> bool:
-        """Say whether this word is unlikely to be the partner of any word that it could follow."""
+        """Say whether this word is the likeliest partner of no word that it could follow."""
         leaders = [
             spot._replace(place=n) for n in spot.others if spot.words[n].lower() == leader[0]
         ]
         if not (leaders and (bond := self.bond_of(leader))):
             return False
-        return all(self._chances(bond, s, spot.place)[spot.place] < _UNLIKELY for s in leaders)
+        chances = (self._chances(bond, leader, spot.place) for leader in leaders)
+        return all(own[spot.place] < max(_UNLIKELY, *own.values()) for own in chances)
 
     def _partner(self, bond: Bond, spot: Spot) -> Edit | None:
         chances = self._chances(bond, spot)

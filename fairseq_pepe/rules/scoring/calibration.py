@@ -49,7 +49,11 @@ _HABIT_PRIORS = {
     Habit.USUALLY: (10.0, 1.0),
     Habit.JUST_NOW: (30.0, 2.0),
 }
-_GUESS_PRIORS = {Spelling.GUESSED_STEM: (6.0, 0.0), Spelling.GUESSED_ENDING: (0.0, 2.0)}
+_GUESS_PRIORS = {
+    Spelling.MENDED: (6.0, 0.0),
+    Spelling.GUESSED_STEM: (6.0, 0.0),
+    Spelling.GUESSED_ENDING: (0.0, 2.0),
+}
 _RIGHT_GUESSES = 0.85
 _GUESS_MARGINS = (0.0, 0.4, 0.8, 1.2, 1.6, 2.0, 2.5, 3.0)
 

@@ -12,7 +12,7 @@ from fairseq_pepe.rules.counting.experience import Experience, Sites
 from fairseq_pepe.rules.counting.tally import Ints
 from fairseq_pepe.rules.rule import SHAPES, Rule, Shape, is_literal
 from fairseq_pepe.rules.spelling import WORD, Speller, Spelling
-from fairseq_pepe.rules.units import ENDS, STEMS, Text, Unit, plain, split_units
+from fairseq_pepe.rules.units import ENDS, STEMS, Text, Unit, View, plain, split_units
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.segments import Edit
 
@@ -73,7 +73,8 @@ class Candidate:
             return self, Spelling.WRITTEN
         if shape[place] in STEMS:
             return self, speller.with_new_stem("".join(WORD.findall(self.rule.new)), word[0])
-        right, spelling = speller.with_new_ending(old, word[0], mend=mend)
+        is_name = old[0].isupper() and not self.text.values[self.start + place][View.LOWERED]
+        right, spelling = speller.with_new_ending(old, word[0], mend=mend and not is_name)
         return replace(
             self, new=self.new[: word.start()] + right + self.new[word.end() :]
         ), spelling
