@@ -19,9 +19,9 @@ NOT_RUN = {
     r"^(srun|sbatch) ": "It needs Slurm.",
     r"^CUDA_VISIBLE_DEVICES=\d|^pepe .* --fp16|^fairseq-.* --fp16": "It needs a GPU.",
     r"^export HF_|from_pretrained": "It fills or names a cache of downloaded models.",
-    r"^scripts/recipes/(?!.*--small)|^python preprocess/(?!mlqe_pe)": "It needs a whole corpus.",
+    r"^scripts/recipes/(?!.*--small)|^pepe import (?!mlqe_pe)": "It needs a whole corpus.",
     r"--engine (deepl|openai) ": "It needs a paid service.",
-    r"scripts/(benchmark|fit_prior|studies/|small_backbone)": "It serves a benchmark.",
+    r"scripts/(benchmark|fit_prior|gpu_check|studies/|small_backbone)": "It serves a benchmark.",
     r"^\S*(python -m )?pytest ": "It runs the tests.",
 }
 
@@ -39,7 +39,7 @@ OUTCOMES = {
     r"pepe keys ": r"anna",
     r"curl '?localhost:8500/": r"Mobiltelefon",
     r"pepe synthesize ": r"[1-9]\d* triplet",
-    r"python preprocess/": r"144 rows",
+    r"pepe import ": r"144 rows",
     r"pepe filter ": r"[1-9]\d* train, [1-9]\d* valid, [1-9]\d* test rows",
     r"pepe prepare ": r"[1-9]\d* train, [1-9]\d* valid",
     r"(for .*\n.* )?fairseq-train ": r"Saved checkpoint \S+ \(epoch \d+ @ 2 updates",

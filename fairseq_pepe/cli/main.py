@@ -33,6 +33,7 @@ _COMMANDS = {
     "serve": "serve a model to CAT tools and to a browser",
     "keys": "list, add or revoke the server's keys",
     "synthesize": "turn a parallel corpus into triplets",
+    "import": "turn a public corpus into a table",
     "filter": "clean a corpus as one of the papers does",
     "prepare": "write the folder that fairseq-train reads",
     "restore": "turn fairseq-generate's output back into rows",

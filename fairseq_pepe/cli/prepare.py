@@ -14,7 +14,14 @@ from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.corpus.backbone import PAPER_BACKBONE, describe_backbone
 from fairseq_pepe.corpus.clusters import PAPER_CLUSTERS
 from fairseq_pepe.corpus.inventory import INVENTORY_FILE, Inventory
-from fairseq_pepe.corpus.prepare import add_clusters, require_replaceable, write_splits
+from fairseq_pepe.corpus.prepare import (
+    add_clusters,
+    cluster_sizes,
+    require_replaceable,
+    write_splits,
+)
+from fairseq_pepe.corpus.releases.files import read_parts
+from fairseq_pepe.corpus.releases.named import named_parts
 from fairseq_pepe.corpus.splits import (
     assign_splits,
     require_training_rows,
@@ -30,6 +37,9 @@ from fairseq_pepe.text.markup import protect
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "FILE may also be WMT's train.src, train.mt, dev.src and so on, or their folder."
+    )
     inputs.add_inputs(parser)
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to write"
@@ -87,7 +97,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     require_replaceable(arguments.output)
     files = inputs.open_inputs(arguments)
-    table = files.rows(("src", "mt") if arguments.like else ("src", "mt", "pe"))
+    if not (files.beside or arguments.format) and (parts := named_parts(arguments.files)):
+        table = read_parts(parts, files.options)
+    else:
+        table = files.rows(("src", "mt") if arguments.like else ("src", "mt", "pe"))
     with Spool(table, "Reading") as rows:
         splits = _choose_splits(rows, files.name, arguments)
 
@@ -114,6 +127,9 @@ def run(arguments: argparse.Namespace) -> None:
         f"{arguments.output}: {sizes} rows. "
         f"Users: {len(inventory.users)}. Clusters: {inventory.clusters}."
     )
+    if inventory.clusters:
+        chunks = ", ".join(f"{size:,}" for size in cluster_sizes(arguments.output, inventory))
+        print(f"Train chunks in each cluster: {chunks}.")
 
 
 def _choose_splits(rows: Spool[Row], name: str, arguments: argparse.Namespace) -> list[str | None]:

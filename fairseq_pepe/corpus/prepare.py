@@ -20,6 +20,8 @@ from fairseq_pepe.search.drafting import output_limit
 
 logger = logging.getLogger(__name__)
 
+_MOST_IN_ONE_CLUSTER = 0.8
+
 
 def require_replaceable(folder: Path) -> None:
     """Refuse to replace a folder that holds anything but prepared data."""
@@ -83,4 +85,18 @@ def add_clusters(
     for name, labels in label_clusters(inventory, splits, encoder, seed).items():
         np.save(Files.of(folder, name).clusters, labels)
     inventory.save(folder)
+    sizes = cluster_sizes(folder, inventory)
+    if sizes[0] > _MOST_IN_ONE_CLUSTER * sum(sizes) or sizes.count(0) >= len(sizes) / 2:
+        logger.warning(
+            "Warning: the clusters have collapsed: the largest holds %.0f%% of the train chunks, "
+            "and %d of %d are empty. The adversary has little to unlearn. Give pepe prepare "
+            "another --cluster-encoder, which must know the source language, or another --seed.",
+            100 * sizes[0] / sum(sizes), sizes.count(0), len(sizes),
+        )  # fmt: skip
     return inventory
+
+
+def cluster_sizes(folder: Path, inventory: Inventory) -> list[int]:
+    """Count each cluster's train chunks, the largest first."""
+    labels = np.load(Files.of(folder, "train").clusters)
+    return sorted(np.bincount(labels, minlength=inventory.clusters).tolist(), reverse=True)

@@ -37,7 +37,8 @@ class Files(NamedTuple):
 
 @dataclass(frozen=True)
 class Example:
-    user: str
+    user: str | None
+    """None gets the shared behaviour, even where the default user has rows of their own."""
     src: list[int]
     mt: list[int]
     pe: list[int]

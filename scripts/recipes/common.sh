@@ -84,7 +84,7 @@ import_corpus() {
     local raw=$work/$1.raw.tsv
     [[ ! -d $corpora/$1 ]] || begin
     if [[ ! $table ]]; then
-        step "$raw" python "$root/preprocess/$2.py" "$corpora/$1" -o "$raw" --pair "$pair" ||
+        step "$raw" pepe import "$2" "$corpora/$1" -o "$raw" --pair "$pair" ||
             refuse "A public stand-in for $1 is $3. Give its table to --data."
     fi
     begin

@@ -1,6 +1,6 @@
 # The tables for Chollampatt et al. 2020, "Can Automatic Post-Editing Improve NMT?".
 
-mlqe_pe="MLQE-PE (github.com/sheffieldnlp/mlqe-pe, read by preprocess/mlqe_pe.py)"
+mlqe_pe="MLQE-PE (github.com/sheffieldnlp/mlqe-pe, read by pepe import mlqe_pe)"
 
 # The release is already filtered and split.
 subedits() { import_corpus subedits subedits "$mlqe_pe"; }

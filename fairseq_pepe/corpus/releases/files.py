@@ -1,19 +1,16 @@
-"""What the importers share: finding a release's files, and writing them as one table."""
+"""Finding a release's files, and reading them as rows."""
 
-import argparse
 import re
-import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tqdm import tqdm
-
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.formats.options import DEFAULTS, FileOptions
 from fairseq_pepe.formats.parallel import read_parallel
 from fairseq_pepe.formats.source import Source
-from fairseq_pepe.formats.table import Row, write_rows
+from fairseq_pepe.formats.table import Row
 
 TRIPLET = {"src": "src", "mt": "mt", "pe": "pe"}
 """Each column, and the ending of its file's name."""
@@ -103,42 +100,8 @@ def unsplit_parts(files: Sequence[File]) -> list[Part]:
     return [one_part(own, None, stem, TRIPLET) for (_, stem), own in sets.items()]
 
 
-def main(corpus: str, address: str, find_parts: Callable[[Path, str], list[Part]]) -> int:
-    parser = argparse.ArgumentParser(
-        description=f"Turn {corpus}, from {address}, into a table.", allow_abbrev=False
-    )
-    parser.add_argument("folder", type=Path, metavar="FOLDER", help="the unpacked release")
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="OUT", help="the TSV to write"
-    )
-    parser.add_argument("--pair", type=_pair, default="en-de", help="default: %(default)s")
-    arguments = parser.parse_args()
-    folder, pair, output = arguments.folder, arguments.pair, arguments.output
-    try:
-        if not folder.is_dir():
-            raise NotTheCorpusError("there is no such folder")
-        parts = find_parts(folder, pair)
-        columns = [*parts[0].files, *(["split"] if parts[0].split else [])]
-        rows = tqdm(_rows(parts), unit="row", disable=None, leave=False)
-        print(f"{output}: {write_rows(output, columns, rows):,} rows.")
-        return 0
-    except NotTheCorpusError as error:
-        fault = f"{folder}: not {corpus} {pair}, as {error}. Get it from {address} and unpack it."
-    except PepeError as error:
-        fault = str(error)
-    except OSError as error:
-        fault = f"{output}: {error.strerror}. Check the path, its permissions and the free space."
-    print(f"{parser.prog}: {fault}", file=sys.stderr)
-    return 2
-
-
-def _rows(parts: Iterable[Part]) -> Iterator[Row]:
+def read_parts(parts: Iterable[Part], options: FileOptions = DEFAULTS) -> Iterator[Row]:
     for part in parts:
-        for row in read_parallel({column: Source.at(path) for column, path in part.files.items()}):
+        sources = {column: Source.at(path) for column, path in part.files.items()}
+        for row in read_parallel(sources, options):
             yield row.with_cell("split", part.split) if part.split else row
-
-
-def _pair(text: str) -> str:
-    if not re.fullmatch(r"[a-z]{2}-[a-z]{2}", text.lower()):
-        raise argparse.ArgumentTypeError("give two language codes, such as en-de")
-    return text.lower()

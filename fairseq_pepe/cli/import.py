@@ -1,0 +1,34 @@
+"""Turn a public corpus, as it was released, into a table."""
+
+import argparse
+import re
+from pathlib import Path
+
+from tqdm import tqdm
+
+from fairseq_pepe.corpus.releases.corpora import CORPORA
+from fairseq_pepe.corpus.releases.files import read_parts
+from fairseq_pepe.formats.table import write_rows
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = " ".join(f"{name} is from {c.address}." for name, c in CORPORA.items())
+    parser.add_argument("corpus", choices=list(CORPORA), metavar="NAME", help=", ".join(CORPORA))
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="the unpacked release")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help="the TSV to write"
+    )
+    parser.add_argument("--pair", type=_pair, default="en-de", help="default: %(default)s")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    parts = CORPORA[arguments.corpus].parts(arguments.folder, arguments.pair)
+    columns = [*parts[0].files, *(["split"] if parts[0].split else [])]
+    rows = tqdm(read_parts(parts), unit="row", disable=None, leave=False)
+    print(f"{arguments.output}: {write_rows(arguments.output, columns, rows):,} rows.")
+
+
+def _pair(text: str) -> str:
+    if not re.fullmatch(r"[a-z]{2}-[a-z]{2}", text.lower()):
+        raise argparse.ArgumentTypeError("give two language codes, such as en-de")
+    return text.lower()
