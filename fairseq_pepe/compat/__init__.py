@@ -22,7 +22,7 @@ _disabled = _root.manager.disable
 logging.disable(logging.INFO)
 import fairseq  # noqa: E402
 
-from fairseq_pepe.compat import averaging, ranks, timing  # noqa: E402, F401
+from fairseq_pepe.compat import averaging, hub, precision, ranks, timing  # noqa: E402, F401
 
 logging.disable(_disabled)
 _root.setLevel(_level)
@@ -47,6 +47,10 @@ _import_user_module.memo.add(os.path.join(Path(fairseq.__file__).parent, "..", "
 fairseq.file_io.PathManager.rename = staticmethod(os.replace)
 
 
+def import_user_dir(folder: str | None) -> None:
+    _import_user_module(argparse.Namespace(user_dir=folder))
+
+
 _override_module_args = fairseq.dataclass.utils.override_module_args
 
 
@@ -55,6 +59,10 @@ def _override_for_this_machine(args: argparse.Namespace) -> Any:
     # fairseq's parser adds --tpu to --bf16, even where there can be no TPU.
     if getattr(args, "bf16", False) and find_spec("torch_xla") is None:
         args.tpu = False
+    # fairseq would drop the flags that are no field of the architecture's dataclass.
+    model = fairseq.models.ARCH_MODEL_REGISTRY.get(getattr(args, "arch", None))
+    if hasattr(model, "keep_variant_flags"):
+        model.keep_variant_flags(args)
     return _override_module_args(args)
 
 

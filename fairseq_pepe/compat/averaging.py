@@ -1,9 +1,15 @@
-"""Making --store-ema work on the plugin's networks.
+"""The moving average of --store-ema, and checkpoints that can be averaged.
 
 fairseq decays a tied weight once for each of its names, never decodes with the average, and
 crashes when it fine-tunes. Other models keep its behaviour.
+
+A tool that averages checkpoints expects only tensors under "model", and copies all else from the
+first. So the network's inventory is stored in `task_state` alone, and a checksum tells whether
+the moving average still belongs to the weights.
 """
 
+import zlib
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -11,7 +17,12 @@ import torch
 from fairseq import checkpoint_utils, trainer
 from fairseq.models.ema import EMA
 
+INVENTORY_KEY = "_extra_state"
+"""Where torch keeps a network's inventory in its state dict."""
+_CHECKSUM = "ema_belongs_to"
+
 _build_ema = trainer.build_ema
+_state_dict = trainer.Trainer.state_dict
 _read_checkpoint = checkpoint_utils.load_checkpoint_to_cpu
 _load_checkpoint = trainer.Trainer.load_checkpoint
 
@@ -34,17 +45,47 @@ class _Average(EMA):
 
 
 def averaged_weights(state: dict[str, Any]) -> dict[str, Any]:
-    """Return the weights of a checkpoint that its validation scored."""
-    if state["task_state"]["inventory"]["format"] == 1:  # Its average was fairseq's own.
-        return state["model"]
-    return state.get("extra_state", {}).get("ema", state["model"])
+    """Return the weights of a checkpoint that its validation scored, or that a tool put there."""
+    weights, extra = state["model"], state.get("extra_state", {})
+    if "ema" not in extra or state["task_state"]["inventory"]["format"] == 1:
+        return _raw_weights(state)  # Format 1's average was fairseq's own.
+    # Format 2 has no checksum, but no tool can average it with the inventory among its weights.
+    is_untouched = (
+        extra[_CHECKSUM] == _checksum(weights) if _CHECKSUM in extra else INVENTORY_KEY in weights
+    )
+    return extra["ema"] if is_untouched else _raw_weights(state)
 
 
-def _read_averaged(*arguments: Any, **options: Any) -> dict[str, Any]:
+def _raw_weights(state: dict[str, Any]) -> dict[str, Any]:
+    state["model"].setdefault(INVENTORY_KEY, state["task_state"]["inventory"])
+    return state["model"]
+
+
+def _checksum(weights: dict[str, Any]) -> int:
+    checksum = 0
+    for name in sorted(weights.keys() - {INVENTORY_KEY}):
+        # fairseq saves half precision as fp32.
+        checksum = zlib.crc32(weights[name].float().cpu().contiguous().numpy(), checksum)
+    return checksum
+
+
+def _state_to_save(self: Any) -> dict[str, Any]:
+    state = _state_dict(self)
+    if hasattr(self.task, "inventory"):
+        del state["model"][INVENTORY_KEY]
+        if "ema" in state["extra_state"]:
+            state["extra_state"][_CHECKSUM] = _checksum(state["model"])
+    return state
+
+
+def _read(choose: Any, *arguments: Any, **options: Any) -> dict[str, Any]:
     state = _read_checkpoint(*arguments, **options)
     if "inventory" in state.get("task_state", {}):
-        state["model"] = averaged_weights(state)
+        state["model"] = choose(state)
     return state
+
+
+_read_averaged, _read_raw = partial(_read, averaged_weights), partial(_read, _raw_weights)
 
 
 def _resume_or_fine_tune(
@@ -56,7 +97,7 @@ def _resume_or_fine_tune(
         extra_state = _load_checkpoint(self, filename, True, *arguments, **options)
         self.cfg.ema.store_ema = store_ema
         return extra_state
-    with patch.object(checkpoint_utils, "load_checkpoint_to_cpu", _read_checkpoint):
+    with patch.object(checkpoint_utils, "load_checkpoint_to_cpu", _read_raw):
         return _load_checkpoint(self, filename, reset_optimizer, *arguments, **options)
 
 
@@ -65,5 +106,6 @@ def _build_average(model: Any, config: Any, device: Any) -> EMA:
 
 
 trainer.build_ema = _build_average
+trainer.Trainer.state_dict = _state_to_save
 trainer.Trainer.load_checkpoint = _resume_or_fine_tune
 checkpoint_utils.load_checkpoint_to_cpu = _read_averaged

@@ -2,31 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fairseq_pepe.corpus.split_files import Example, SplitReader
+from fairseq_pepe.corpus.split_files import Example
 from fairseq_pepe.errors import PepeError
 
-_NO_CLUSTER = -1
+NO_CLUSTER = -1
+
+
+class Part(Protocol):
+    @property
+    def lengths(self) -> NDArray[np.int32]: ...
+
+    def __getitem__(self, index: int) -> Example: ...
 
 
 class Mixture(Sequence[Example]):
-    def __init__(self, primary: SplitReader, times: int, extra: SplitReader | None) -> None:
-        if times < (0 if extra else 1):
-            raise PepeError("--upsample-primary must be at least 1, or 0 with --extra-data.")
-        self._primary, self._extra, self._first_extra = primary, extra, times * len(primary)
-        self.lengths = np.concatenate(
-            [primary.lengths] * times + ([extra.lengths] if extra else [])
-        )
+    def __init__(self, primary: Part, times: int, extras: Sequence[Part]) -> None:
+        if times < (0 if extras else 1):
+            raise PepeError(
+                "--upsample-primary must be at least 1, or 0 with --extra-data or --copy-rows."
+            )
+        self._times, self._parts = times, [*[primary] * times, *extras]
+        self._starts = np.cumsum([0, *(len(part.lengths) for part in self._parts)])
+        self.lengths = np.concatenate([part.lengths for part in self._parts])
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     def __getitem__(self, index: int) -> Example:  # type: ignore[override]
-        if index < self._first_extra:
-            return self._primary[index % len(self._primary)]
-        if self._extra is None:
-            raise IndexError(index)
+        number = int(self._starts.searchsorted(index, side="right")) - 1
+        example = self._parts[number][index - int(self._starts[number])]
         # Another folder's labels come from another Gaussian mixture, and mean nothing here.
-        return replace(self._extra[index - self._first_extra], cluster=_NO_CLUSTER)
+        return example if number < self._times else replace(example, cluster=NO_CLUSTER)

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairseq_pepe.compat.ranks import PIECES_PER_SENTENCE
+from fairseq_pepe.corpus.mixture import NO_CLUSTER
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.models.decoder import IMPOSSIBLE, Prediction
 from fairseq_pepe.models.networks import Network
@@ -38,6 +39,13 @@ class PersonalApeLossConfig(FairseqDataclass):
             "reversal: the classifier descends it"
         },
     )
+    adversary_scale: ChoiceEnum(["piece", "printed"]) = field(  # type: ignore[valid-type]
+        default="piece",
+        metadata={
+            "help": "piece: weigh a sentence's cluster loss against one piece's APE loss; "
+            "printed: against the whole sentence's, as in the paper's equation"
+        },
+    )
     user_loss_weight: float = field(
         default=_PAPER_BETA, metadata={"help": "the weight of a variant's loss, such as user_cls's"}
     )
@@ -52,8 +60,10 @@ class PersonalApeLoss(FairseqCriterion):
         adversary_weight: float | None,
         adversary_form: str,
         user_loss_weight: float = _PAPER_BETA,
+        adversary_scale: str = "piece",
     ) -> None:
         super().__init__(task)
+        self.is_printed_scale = adversary_scale == "printed"
         self.epsilon, self.user_weight = label_smoothing, user_loss_weight
         self.reversal, has_adversary = adversary_form == "reversal", task.architecture.HAS_ADVERSARY
         self.beta = _PAPER_BETA * has_adversary if adversary_weight is None else adversary_weight
@@ -75,7 +85,8 @@ class PersonalApeLoss(FairseqCriterion):
         ntokens, nsentences = sample["ntokens"], sample["nsentences"]
         # The first term is a mean over pieces, and the others over sentences.
         scale = sample.get(PIECES_PER_SENTENCE, ntokens / nsentences)
-        loss = (1 - self.beta) * ape + scale * (self.user_weight * user - self.beta * cluster)
+        adversary = cluster if self.is_printed_scale else scale * cluster
+        loss = (1 - self.beta) * ape - self.beta * adversary + self.user_weight * scale * user
         # fairseq chooses checkpoints by valid loss, so that leaves out the unbounded term.
         logged = loss if model.training else ape
         log = {"loss": logged, "ape_loss": ape, "nll_loss": nll, "cluster_loss": cluster}
@@ -84,10 +95,12 @@ class PersonalApeLoss(FairseqCriterion):
         return loss, ntokens, {name: value.detach() for name, value in log.items()} | sizes
 
     def _ape_loss(self, prediction: Prediction, target: Tensor) -> tuple[Tensor, Tensor]:
-        present = target != self.padding_idx
+        is_padding, own = target == self.padding_idx, prediction.of(target)
         nll, smoothed = (
-            -scores.masked_fill(scores < IMPOSSIBLE / 2, _UNREACHABLE)[present].sum()
-            for scores in (prediction.of(target), prediction.smoothed(target))
+            -scores.masked_fill(scores < IMPOSSIBLE / 2, _UNREACHABLE)
+            .masked_fill(is_padding, 0)
+            .sum()
+            for scores in (own, prediction.smoothed(target, own))
         )
         return (1 - self.epsilon) * nll + self.epsilon * smoothed, nll
 
@@ -100,8 +113,10 @@ class PersonalApeLoss(FairseqCriterion):
             model.discriminator(GradMultiply.apply(first_states, sign)), sign
         )
         # Extra data has no clusters, and data that was prepared for another model may have more.
-        known = (clusters >= 0) & (clusters < logits.size(1))
-        return functional.cross_entropy(logits[known].float(), clusters[known], reduction="sum")
+        labels = clusters.masked_fill(clusters >= logits.size(1), NO_CLUSTER)
+        return functional.cross_entropy(
+            logits.float(), labels, ignore_index=NO_CLUSTER, reduction="sum"
+        )
 
     @staticmethod
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:

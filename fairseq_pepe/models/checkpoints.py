@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from fairseq.models import MODEL_DATACLASS_REGISTRY, MODEL_REGISTRY
 
+from fairseq_pepe import storage
 from fairseq_pepe.compat.averaging import averaged_weights
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.errors import PepeError, first_line
@@ -13,12 +14,18 @@ from fairseq_pepe.models import architectures  # noqa: F401
 from fairseq_pepe.models.networks import Network
 from fairseq_pepe.text.tokeniser import Tokeniser
 
+_FORMAT = 3
+"""Formats 1 and 2 stand in the inventory, of which they hold a copy among their weights."""
+
 
 def task_state(inventory: Inventory) -> dict[str, Any]:
-    return {"inventory": inventory.to_record(), "tokeniser": inventory.tokeniser.definition}
+    tokeniser = inventory.tokeniser.definition
+    return {"format": _FORMAT, "inventory": inventory.to_record(), "tokeniser": tokeniser}
 
 
 def inventory_in(state: dict[str, Any], place: str) -> Inventory:
+    if "format" in state:
+        storage.check_format(state, _FORMAT, place)
     return Inventory.from_record(state["inventory"], Tokeniser.parse(state["tokeniser"]), place)
 
 

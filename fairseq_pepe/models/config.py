@@ -10,9 +10,7 @@ def flag(default: object, meaning: str) -> Any:
     return field(default=default, metadata={"help": meaning})
 
 
-_VARIANT = (
-    "none, full_bias, factor_bias, user_cls, user_token, or a file of yours in models/variants"
-)
+_VARIANT = "none, full_bias, factor_bias, user_cls, user_token, or one that --user-dir registers"
 
 
 @dataclass
@@ -34,6 +32,7 @@ class BertConfig(LayersConfig):
 class VariantConfig(LayersConfig):
     user_variant: str = flag("none", _VARIANT)
     factor_rank: int = flag(10, "the length of a user's vector under factor_bias")
+    variant_flags: str = flag("", "the variant's own flags as JSON, which is how they are saved")
 
 
 @dataclass

@@ -11,6 +11,7 @@ A piece's probability is the sum over the ways that write it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -54,17 +55,36 @@ class _NewLinear(nn.Linear):
 
 
 @dataclass
-class _CopyPrediction(Prediction):
-    generated: Tensor
-    """(batch, time, output pieces): the log-probability of generating each"""
-    output_pieces: Tensor
-    at_cursor: Tensor
+class _CopyPrediction:
+    """A `Prediction` that lists its options only for a search, since that makes a GPU wait."""
 
-    def smoothed(self, target: Tensor) -> Tensor:
+    ways: list[tuple[Tensor, Tensor]]
+    """For each way, the pieces that it can write and their log-probabilities at each step."""
+
+    @cached_property
+    def _options(self) -> tuple[Tensor, Tensor]:
+        return _sum_by_piece(self.ways)
+
+    @property
+    def log_probabilities(self) -> Tensor:
+        return self._options[0]
+
+    @property
+    def pieces(self) -> Tensor:
+        return self._options[1]
+
+    def of(self, target: Tensor) -> Tensor:
+        writing_it = [
+            scores.masked_fill(pieces != target[..., None], IMPOSSIBLE)
+            for pieces, scores in self.ways
+        ]
+        return torch.cat(writing_it, dim=2).logsumexp(dim=2)
+
+    def smoothed(self, target: Tensor, own: Tensor) -> Tensor:
         """Smooth on the generating choice alone: a copy or a skip keeps its whole label."""
-        is_generated = torch.isin(target, self.output_pieces) & (target != self.at_cursor)
-        spread = self.generated.sum(dim=2) / max(len(self.output_pieces), 1)
-        return torch.where(is_generated, spread, self.of(target))
+        at_cursor, (outputs, generated) = self.ways[_COPY][0].squeeze(2), self.ways[_GENERATE]
+        is_generated = (outputs == target[..., None]).any(dim=2) & (target != at_cursor)
+        return torch.where(is_generated, generated.sum(dim=2) / max(len(outputs), 1), own)
 
 
 class CopyGuidedDecoder(Decoder):
@@ -72,7 +92,7 @@ class CopyGuidedDecoder(Decoder):
     FIRST_POSITION = 1
     FOLLOWS_CURSOR = True
     output_pieces: Tensor
-    dropped_pieces: Tensor
+    was_dropped: Tensor
     last_letters: Tensor
 
     def __init__(
@@ -88,9 +108,10 @@ class CopyGuidedDecoder(Decoder):
         }
         width, users = self.shape.width, len(inventory.users)
         outputs = inventory.output_pieces
-        for name in ("output_pieces", "dropped_pieces"):
-            pieces = [self.tokeniser.ids[piece] for piece in getattr(inventory, name)]
-            self.register_buffer(name, torch.tensor(pieces, dtype=torch.long), persistent=False)
+        ids, dropped = [self.tokeniser.ids[piece] for piece in outputs], {*inventory.dropped_pieces}
+        self.register_buffer("output_pieces", torch.tensor(ids, dtype=torch.long), persistent=False)
+        was_dropped = torch.tensor([piece in dropped for piece in self.tokeniser.pieces])
+        self.register_buffer("was_dropped", was_dropped, persistent=False)
         self._user_dropout = config.user_dropout
         # A few hundred rows cannot improve the word table, and its gradient would cost the most.
         self.embeddings.words.weight.requires_grad = config.train_word_table
@@ -134,6 +155,13 @@ class CopyGuidedDecoder(Decoder):
         states = self._run_layers(states + guide + self.user_shift(user)[:, None], encoded, caches)
         return self._mix(states, cursor, user, encoded)
 
+    def alignment(self, written: Tensor, encoded: Encoded) -> Tensor:
+        """Put all the weight on the cursor, or on mt's last piece once mt is used up."""
+        cursor = torch.minimum(
+            self._follow(written, encoded, {}), encoded["present"].sum(dim=1, keepdim=True) - 2
+        )
+        return functional.one_hot(cursor, encoded["pieces"].size(1)).float()
+
     def _follow(self, written: Tensor, encoded: Encoded, cache: Cache) -> Tensor:
         """Return the cursor after each written piece, as a place in the source: (batch, time)."""
         cursor, last = cache.get("place", encoded["mt_start"]), encoded["present"].sum(dim=1) - 1
@@ -170,7 +198,7 @@ class CopyGuidedDecoder(Decoder):
         pointable = encoded["present"] & (source != tokeniser.sep) & (source != tokeniser.cls)
 
         possible = torch.ones((*cursor.shape, 4), dtype=torch.bool, device=cursor.device)
-        possible[..., _SKIP] = torch.isin(at_cursor, self.dropped_pieces)
+        possible[..., _SKIP] = self.was_dropped[at_cursor]
         possible[..., _POINT] = pointable.any(dim=1, keepdim=True)
         possible[..., _GENERATE] = len(self.output_pieces) > 0
         choice = _log_softmax(self.choose(states), possible).split(1, dim=2)
@@ -185,7 +213,7 @@ class CopyGuidedDecoder(Decoder):
             (source[:, None], choice[_POINT] + _log_softmax(attention, pointable[:, None])),
             (self.output_pieces, generated),
         ]
-        return _CopyPrediction(*_sum_by_piece(ways), generated, self.output_pieces, at_cursor)
+        return _CopyPrediction(ways)
 
 
 def _log_softmax(logits: Tensor, possible: Tensor) -> Tensor:

@@ -1,8 +1,7 @@
 """What the decoders share: their layers, their caches, and what they return."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import torch
 from fairseq.models import FairseqIncrementalDecoder
@@ -19,26 +18,25 @@ IMPOSSIBLE = -1e4
 """The log-probability of what cannot be written. Finite, so that gradients stay defined."""
 
 
-@dataclass
-class Prediction:
+class Prediction(Protocol):
     """A distribution over the next piece at each step, in fp32."""
 
-    log_probabilities: Tensor
-    """(batch, time, options)"""
-    pieces: Tensor
-    """(options,), ascending: the piece that each option writes"""
+    @property
+    def log_probabilities(self) -> Tensor:
+        """(batch, time, options)"""
+
+    @property
+    def pieces(self) -> Tensor:
+        """(options,), ascending: the piece that each option writes"""
 
     def of(self, target: Tensor) -> Tensor:
         """Return the log-probability of each piece of `target`: (batch, time)."""
-        options = torch.searchsorted(self.pieces, target.contiguous()).clamp(
-            max=len(self.pieces) - 1
-        )
-        found = self.log_probabilities.gather(2, options[..., None]).squeeze(2)
-        return found.masked_fill(self.pieces[options] != target, IMPOSSIBLE)
 
-    def smoothed(self, target: Tensor) -> Tensor:
-        """Return the mean log-probability of what label smoothing puts in `target`'s place."""
-        return self.log_probabilities.mean(dim=2)
+    def smoothed(self, target: Tensor, own: Tensor) -> Tensor:
+        """Return the mean log-probability of what label smoothing puts in `target`'s place.
+
+        `own` is `of(target)`.
+        """
 
 
 class Decoder(FairseqIncrementalDecoder):
@@ -78,6 +76,14 @@ class Decoder(FairseqIncrementalDecoder):
         places in mt, or without a cursor the steps' numbers, for a caller that knows them.
         """
         raise NotImplementedError
+
+    def alignment(self, written: Tensor, encoded: Encoded) -> Tensor:
+        """Weigh the source's places for each step, by the last layer's cross-attention."""
+        attention, calls = self.layers[-1].cross_attention, []
+        with attention.register_forward_pre_hook(lambda _, arguments: calls.append(arguments)):
+            self.predict(written, encoded)
+        states, keys, _, visible = calls[0]
+        return attention.weights(states, keys, visible)
 
     def user_loss(self, encoded: Encoded) -> Tensor:
         """Return a loss to train beside the post-edits', summed over the batch."""

@@ -1,6 +1,7 @@
 """BERT's layers and the plain Transformer's. Tensors are (batch, time, width)."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -47,12 +48,28 @@ class Attention(nn.Module):
     def keys_and_values(self, states: Tensor) -> tuple[Tensor, Tensor]:
         return self._split(self.key(states)), self._split(self.value(states))
 
-    def forward(self, states: Tensor, keys: Tensor, values: Tensor, visible: Tensor) -> Tensor:
-        """`visible` broadcasts to (batch, heads, time, keys)."""
+    def forward(
+        self, states: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None
+    ) -> Tensor:
+        """`visible` broadcasts to (batch, heads, time, keys).
+
+        Without it, a step sees itself and those before it. A mask would rule out flash attention.
+        """
         dropout = self.dropout if self.training else 0.0
         queries = self._split(self.query(states))
-        mixed = functional.scaled_dot_product_attention(queries, keys, values, visible, dropout)
+        in_fp32 = queries.is_cpu and torch.is_autocast_enabled("cpu")
+        if in_fp32:  # On a CPU, this kernel is several times slower in bf16.
+            queries, keys, values = queries.float(), keys.float(), values.float()
+        with torch.autocast("cpu", enabled=False) if in_fp32 else nullcontext():
+            mixed = functional.scaled_dot_product_attention(
+                queries, keys, values, visible, dropout, is_causal=visible is None
+            )
         return self.output(mixed.transpose(1, 2).flatten(2))
+
+    def weights(self, states: Tensor, keys: Tensor, visible: Tensor) -> Tensor:
+        """Return the attention, as a mean over heads: (batch, time, keys)."""
+        scores = self._split(self.query(states)) @ keys.transpose(2, 3) * keys.size(3) ** -0.5
+        return scores.float().masked_fill(~visible, -torch.inf).softmax(dim=3).mean(dim=1)
 
     def _split(self, states: Tensor) -> Tensor:
         return states.unflatten(2, (self.heads, -1)).transpose(1, 2)
@@ -109,6 +126,8 @@ class DecoderLayer(EncoderLayer):
                 values = torch.cat([cache["values"], values], 2)
             cache["keys"], cache["values"] = keys, values
             steps, seen = inputs.size(1), keys.size(2)
+            if steps == seen:
+                return self.self_attention(inputs, keys, values, None)
             earlier = inputs.new_ones(steps, seen, dtype=torch.bool).tril(seen - steps)
             if "visible" in cache:  # Which of the earlier steps each row has kept.
                 earlier = (

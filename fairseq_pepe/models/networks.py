@@ -1,21 +1,22 @@
 """What every architecture is made of, and how a checkpoint is fitted to it."""
 
+import argparse
 from typing import Any, ClassVar, Self
 
 import torch
 from fairseq.models import FairseqEncoderDecoderModel
 from torch import Tensor, nn
 
+from fairseq_pepe.compat.averaging import INVENTORY_KEY
 from fairseq_pepe.corpus.backbone import load_pretrained
 from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.models import pretrained
-from fairseq_pepe.models.config import BertConfig, LayersConfig
+from fairseq_pepe.models import pretrained, variants
+from fairseq_pepe.models.config import BertConfig, LayersConfig, VariantConfig
 from fairseq_pepe.models.decoder import Decoder
 from fairseq_pepe.models.encoder import DualSourceEncoder
 from fairseq_pepe.models.shape import Shape
 from fairseq_pepe.models.users import UserTable
 
-_EXTRA_STATE = "_extra_state"
 _VARIANT = "decoder.variant."
 
 
@@ -41,6 +42,17 @@ class Network(FairseqEncoderDecoderModel):
         return Shape.of_bert(inventory.backbone, flags)
 
     @classmethod
+    def add_args(cls, parser: Any) -> None:
+        super().add_args(parser)
+        if issubclass(getattr(cls, "__dataclass"), VariantConfig):
+            variants.add_flags(parser)
+
+    @staticmethod
+    def keep_variant_flags(args: argparse.Namespace) -> None:
+        if hasattr(args, "user_variant"):
+            variants.keep_flags(args)
+
+    @classmethod
     def build_model(cls, cfg: LayersConfig, task: Any) -> Self:
         return cls(task.inventory, cfg)
 
@@ -57,12 +69,20 @@ class Network(FairseqEncoderDecoderModel):
                 module.requires_grad_(True)
 
     def forward(
-        self, src_tokens: Tensor, prev_output_tokens: Tensor, for_loss: bool = False, **_: object
+        self,
+        src_tokens: Tensor,
+        prev_output_tokens: Tensor,
+        for_loss: bool = False,
+        cursors: Tensor | None = None,
+        **_: object,
     ) -> tuple[Any, Any]:
-        """Return what fairseq expects or, `for_loss`, a `Prediction` and what was encoded."""
+        """Return what fairseq expects or, `for_loss`, a `Prediction` and what was encoded.
+
+        `cursors` save the copy-guided decoder from following the script step by step.
+        """
         encoded = self.encoder(src_tokens)
         if for_loss:
-            return self.decoder.predict(prev_output_tokens, encoded), encoded
+            return self.decoder.predict(prev_output_tokens, encoded, None, cursors), encoded
         return self.decoder(prev_output_tokens, encoded)
 
     def max_positions(self) -> None:
@@ -81,13 +101,13 @@ class Network(FairseqEncoderDecoderModel):
         a second stage add them.
         """
         saved = Inventory.from_record(
-            state_dict[_EXTRA_STATE], self.inventory.tokeniser, "checkpoint"
+            state_dict[INVENTORY_KEY], self.inventory.tokeniser, "checkpoint"
         )
         ours = self.state_dict()
         self._require_same_ties(state_dict)
-        if state_dict[_EXTRA_STATE]["format"] == 1 and "decoder.output_bias" in state_dict:
+        if state_dict[INVENTORY_KEY]["format"] == 1 and "decoder.output_bias" in state_dict:
             state_dict[f"{_VARIANT}user_bias.weight"] = state_dict.pop("decoder.user_bias.weight")
-            state_dict[_EXTRA_STATE] = saved.to_record()
+            state_dict[INVENTORY_KEY] = saved.to_record()
         for name, axes in self.decoder.named_axes.items():
             if (key := f"decoder.{name}") in state_dict:
                 lists = [(getattr(saved, axis), getattr(self.inventory, axis)) for axis in axes]

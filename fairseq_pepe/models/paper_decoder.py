@@ -1,5 +1,7 @@
 """The papers' decoder: it writes the post-edit piece by piece, through the tied word table."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,6 +12,24 @@ from fairseq_pepe.models.decoder import Caches, Decoder, Prediction
 from fairseq_pepe.models.encoder import DualSourceEncoder, Encoded
 from fairseq_pepe.models.variants import variant_named
 from fairseq_pepe.text.tokeniser import Tokeniser
+
+
+@dataclass
+class _Softmax:
+    """A `Prediction` whose options are all the pieces."""
+
+    log_probabilities: Tensor
+
+    @property
+    def pieces(self) -> Tensor:
+        return torch.arange(self.log_probabilities.size(2), device=self.log_probabilities.device)
+
+    def of(self, target: Tensor) -> Tensor:
+        return self.log_probabilities.gather(2, target[..., None]).squeeze(2)
+
+    def smoothed(self, target: Tensor, own: Tensor) -> Tensor:
+        # The gradient of a mean would be divided anew for each piece.
+        return self.log_probabilities.sum(dim=2) / self.log_probabilities.size(2)
 
 
 class PaperDecoder(Decoder):
@@ -40,8 +60,7 @@ class PaperDecoder(Decoder):
         states = self._run_layers(self._embed(words, positions), encoded, caches)
         logits = functional.linear(states, self.embeddings.words.weight, self.output_bias)
         logits = self.variant.logits(logits, encoded["user"])
-        pieces = torch.arange(logits.size(2), device=logits.device)
-        return Prediction(logits.float().log_softmax(dim=2), pieces)
+        return _Softmax(logits.float().log_softmax(dim=2))
 
     def user_loss(self, encoded: Encoded) -> Tensor:
         return self.variant.loss(encoded["states"][:, 0], encoded["user"])

@@ -1,1 +1,1 @@
-"""An optimiser for CPUs, and the schedule that fits training to a time."""
+"""The optimisers, and the schedule that fits training to a time."""

@@ -5,35 +5,43 @@ from typing import Any
 import torch
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
-from torch.optim.adamw import adamw
+from torch import Tensor
 
 from fairseq_pepe.models.users import UserRows
+from fairseq_pepe.optim.fused_adam import FusedAdam, State, update
+
+_MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
-class _LazyAdam(torch.optim.Optimizer):
+class _LazyAdam(FusedAdam):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for weight in group["params"]:
-                if weight.grad is not None:
-                    self._update(weight, group)
+            weights = [weight for weight in group["params"] if weight.grad is not None]
+            shared = [weight for weight in weights if not isinstance(weight, UserRows)]
+            update(shared, [w.grad for w in shared], [*map(self._state_of, shared)], group)
+            for table in (weight for weight in weights if isinstance(weight, UserRows)):
+                update_present = _update_chosen_rows if table.is_cpu else _update_and_put_back
+                update_present(table, table.grad, self._state_of(table), group)
 
-    def _update(self, weight: Any, group: dict[str, Any]) -> None:
-        if not (state := self.state[weight]):
-            state["step"] = weight.new_zeros((), dtype=torch.float32)
-            state["exp_avg"], state["exp_avg_sq"] = (torch.zeros_like(weight) for _ in range(2))
-        whole = [weight, weight.grad, state["exp_avg"], state["exp_avg_sq"]]
-        rows = whole[1].any(dim=1).nonzero()[:, 0] if isinstance(weight, UserRows) else None
-        parts = whole if rows is None else [tensor[rows] for tensor in whole]
-        adamw(
-            [parts[0]], [parts[1]], [parts[2]], [parts[3]], [], [state["step"]],
-            fused=True, amsgrad=False, maximize=False,
-            beta1=group["betas"][0], beta2=group["betas"][1],
-            lr=group["lr"], eps=group["eps"], weight_decay=group["weight_decay"],
-        )  # fmt: skip
-        if rows is not None:
-            for tensor, part in zip(whole, parts, strict=True):
-                tensor[rows] = part
+
+def _update_chosen_rows(table: Tensor, gradient: Any, state: State, group: dict[str, Any]) -> None:
+    """Touch only the present users' rows, which on a CPU saves most of the work."""
+    rows = gradient.any(dim=1).nonzero()[:, 0]
+    weights, own = table[rows], state | {name: state[name][rows] for name in _MOMENTS}
+    update([weights], [gradient[rows]], [own], group)
+    table[rows] = weights
+    for name in _MOMENTS:
+        state[name][rows] = own[name]
+
+
+def _update_and_put_back(table: Tensor, gradient: Any, state: State, group: dict[str, Any]) -> None:
+    """Give the same result without listing rows, for which the host would wait on a GPU."""
+    is_present = gradient.any(dim=1, keepdim=True)
+    before = [(tensor, tensor.clone()) for tensor in (table, *(state[name] for name in _MOMENTS))]
+    update([table], [gradient], [state], group)
+    for tensor, old in before:
+        torch.where(is_present, tensor, old, out=tensor)
 
 
 @register_optimizer("lazy_adam", dataclass=FairseqAdamConfig)

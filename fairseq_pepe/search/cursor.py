@@ -18,6 +18,15 @@ def moves(written: Any, at_cursor: Any, skip: int) -> Any:
     return (written == at_cursor) | (written == skip)
 
 
+def follow_script(tokeniser: Tokeniser, mt: Sequence[int], script: Sequence[int]) -> list[int]:
+    """Return the cursor before each piece of the script, and after its last."""
+    cursors = [0]
+    for piece in script:
+        cursor = cursors[-1]
+        cursors.append(cursor + (cursor < len(mt) and moves(piece, mt[cursor], tokeniser.skip)))
+    return cursors
+
+
 def write_script(tokeniser: Tokeniser, mt: Sequence[int], pe: Sequence[int]) -> list[int]:
     """Return a script that decodes as `pe` does and leaves the cursor at `mt`'s end."""
     script: list[int] = []

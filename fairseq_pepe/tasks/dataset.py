@@ -13,6 +13,7 @@ from fairseq_pepe.corpus.augment import with_stray_pieces
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.corpus.split_files import Example
 from fairseq_pepe.models.decoding import pad_rows
+from fairseq_pepe.search.cursor import follow_script
 from fairseq_pepe.search.sources import MARKERS, Source
 from fairseq_pepe.text.tokeniser import Tokeniser
 
@@ -26,12 +27,17 @@ class TripletDataset(WholeDataset):
         script: Callable[[Tokeniser, list[int], list[int]], list[int]],
         user: str | None = None,
         noise: float = 0.0,
+        *,
+        with_cursors: bool = False,
+        is_whole: bool = False,
     ) -> None:
         """`lengths` holds those of src, mt and pe. `user` overrides every example's.
 
         `noise` is the share of examples that get stray pieces, drawn anew each epoch.
+        Examples that are `is_whole` are lines, which have yet to be protected and split.
         """
         self._noise, self._epoch = noise, 0
+        self._with_cursors, self._is_whole = with_cursors, is_whole
         self._examples, self._inventory, self._script, self._user = (
             examples,
             inventory,
@@ -57,12 +63,13 @@ class TripletDataset(WholeDataset):
         if self._noise and (random := Random(f"{self._epoch} {index}")).random() < self._noise:
             example = with_stray_pieces(example, inventory.tokeniser, random)
         user = inventory.user_row(example.user if self._user is None else self._user)
+        tokeniser = inventory.tokeniser
+        script = self._script(tokeniser, example.mt, example.pe) if self._has_targets else []
         return {
             "id": int(index),
-            "source": Source(user, example.src, example.mt).pack(inventory.tokeniser),
-            "script": self._script(inventory.tokeniser, example.mt, example.pe)
-            if self._has_targets
-            else [],
+            "source": Source(user, example.src, example.mt).pack(tokeniser),
+            "script": script,
+            "cursors": follow_script(tokeniser, example.mt, script) if self._with_cursors else [],
             "cluster": example.cluster,
         }
 
@@ -71,15 +78,19 @@ class TripletDataset(WholeDataset):
             return {}
         pad, end = self._inventory.tokeniser.pad, self._inventory.tokeniser.sep
         scripts = [sample["script"] for sample in samples]
+        inputs = {
+            "src_tokens": pad_rows([sample["source"] for sample in samples], pad),
+            "src_lengths": torch.tensor([len(sample["source"]) for sample in samples]),
+            "prev_output_tokens": pad_rows([[end, *script] for script in scripts], pad),
+        }
+        if self._with_cursors:
+            inputs["cursors"] = pad_rows([sample["cursors"] for sample in samples], 0)
         return {
+            "is_whole": self._is_whole,
             "id": torch.tensor([sample["id"] for sample in samples]),
             "nsentences": len(samples),
             "ntokens": sum(len(script) + 1 for script in scripts),
-            "net_input": {
-                "src_tokens": pad_rows([sample["source"] for sample in samples], pad),
-                "src_lengths": torch.tensor([len(sample["source"]) for sample in samples]),
-                "prev_output_tokens": pad_rows([[end, *script] for script in scripts], pad),
-            },
+            "net_input": inputs,
             "target": pad_rows([[*script, end] for script in scripts], pad)
             if self._has_targets
             else None,

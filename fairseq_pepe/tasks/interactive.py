@@ -1,4 +1,4 @@
-"""fairseq-interactive's lines, which come whole and may need protecting and splitting."""
+"""Lines of fairseq-interactive and `translate`, which may need protecting and splitting."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from fairseq_pepe.corpus.inventory import Inventory
+from fairseq_pepe.errors import PepeError
 from fairseq_pepe.models.decoding import pad_rows
 from fairseq_pepe.search.sources import Source
 from fairseq_pepe.text.chunks import Place
@@ -16,14 +17,22 @@ from fairseq_pepe.text.segments import DEFAULT_USER, Segment
 logger = logging.getLogger(__name__)
 
 Hypotheses = list[dict[str, Any]]
+_FORM = "Write src<TAB>mt or src<TAB>mt<TAB>user."
 
 
 def parse_line(line: str) -> Segment:
     cells = line.split("\t")
     if len(cells) not in (2, 3):
-        logger.warning('Skipped the line "%s". Write src<TAB>mt or src<TAB>mt<TAB>user.', line[:60])
-        return Segment(DEFAULT_USER, "", "")
+        raise PepeError(f'Cannot read the line "{line[:60]}". {_FORM}')
     return Segment(cells[2].strip() if len(cells) == 3 else DEFAULT_USER, cells[0], cells[1])
+
+
+def usable_line(line: str) -> str:
+    """Make a bad line an empty one, so that the run goes on and each line has its result."""
+    if line.count("\t") in (1, 2):
+        return line
+    logger.warning('Skipped the line "%s". %s', line[:60], _FORM)
+    return "\t"
 
 
 def generate_whole(

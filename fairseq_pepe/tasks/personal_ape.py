@@ -1,7 +1,7 @@
 """The task `personal_ape`."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,14 @@ import numpy as np
 import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
+from fairseq.sequence_generator import SequenceGenerator
+from fairseq.sequence_scorer import SequenceScorer
 from fairseq.tasks import FairseqTask, register_task
 
 from fairseq_pepe import compat
+from fairseq_pepe.corpus.copy_rows import CopyRows
 from fairseq_pepe.corpus.inventory import Inventory
-from fairseq_pepe.corpus.mixture import Mixture
+from fairseq_pepe.corpus.mixture import Mixture, Part
 from fairseq_pepe.corpus.split_files import Example, SplitReader
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.metrics.scores import ter_counts, ter_from_counts
@@ -22,7 +25,9 @@ from fairseq_pepe.models import checkpoints
 from fairseq_pepe.models.networks import Network
 from fairseq_pepe.models.variants import variant_named
 from fairseq_pepe.search.drafting import SPARE_STEPS, STEPS_PER_PIECE
+from fairseq_pepe.search.sources import Source
 from fairseq_pepe.tasks import interactive
+from fairseq_pepe.tasks.alignments import add_alignments
 from fairseq_pepe.tasks.config import PersonalApeConfig
 from fairseq_pepe.tasks.dataset import TripletDataset
 from fairseq_pepe.tasks.dictionary import PieceDictionary, PieceJoiner
@@ -30,6 +35,12 @@ from fairseq_pepe.tasks.generator import DraftGenerator, search_batch
 from fairseq_pepe.text.segments import DEFAULT_USER
 
 logger = logging.getLogger(__name__)
+
+
+def has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 @register_task("personal_ape", dataclass=PersonalApeConfig)
@@ -96,27 +107,46 @@ class PersonalApeTask(FairseqTask):
         reader = SplitReader(Path(self.cfg.data), split)
         self._warn_of_unknown(reader.users)
         is_training = split == "train" and self._saved is None
-        examples = (
-            Mixture(reader, self.cfg.upsample_primary, self._extra()) if is_training else reader
-        )
+        examples: Mixture | SplitReader = reader
+        if is_training:
+            examples = Mixture(reader, self.cfg.upsample_primary, [*self._extras(reader)])
         self.datasets[split] = self._dataset(
             examples, examples.lengths, self.cfg.copy_noise * is_training
         )
 
-    def _extra(self) -> SplitReader | None:
-        if not self.cfg.extra_data:
-            return None
-        folder = Path(self.cfg.extra_data)
-        if Inventory.load(folder).tokeniser.hash != self.inventory.tokeniser.hash:
-            raise PepeError(
-                f"{folder}: prepared with another tokeniser than {self.cfg.data}. "
-                "Prepare one with --like the other."
-            )
-        return SplitReader(folder, "train")
+    def _extras(self, real: SplitReader) -> Iterator[Part]:
+        if self.cfg.extra_data:
+            folder = Path(self.cfg.extra_data)
+            if Inventory.load(folder).tokeniser.hash != self.inventory.tokeniser.hash:
+                raise PepeError(
+                    f"{folder}: prepared with another tokeniser than {self.cfg.data}. "
+                    "Prepare one with --like the other."
+                )
+            yield SplitReader(folder, "train")
+        count, longest, window = (
+            self.cfg.copy_rows,
+            self.cfg.copy_pieces,
+            self.inventory.widest_window,
+        )
+        if count < 0 or not 0 <= longest <= window:
+            raise PepeError(f"--copy-rows must be at least 0, and --copy-pieces 0 to {window}.")
+        if count:
+            yield CopyRows(real, self.inventory.tokeniser, count, longest)
 
-    def _dataset(self, examples: Sequence[Example], lengths: Any, noise: float) -> TripletDataset:
-        script = self.architecture.DECODER.script
-        return TripletDataset(examples, lengths, self.inventory, script, self.cfg.user_id, noise)
+    def _dataset(
+        self, examples: Sequence[Example], lengths: Any, noise: float, *, is_whole: bool = False
+    ) -> TripletDataset:
+        decoder = self.architecture.DECODER
+        return TripletDataset(
+            examples,
+            lengths,
+            self.inventory,
+            decoder.script,
+            self.cfg.user_id,
+            noise,
+            with_cursors=decoder.FOLLOWS_CURSOR,
+            is_whole=is_whole,
+        )
 
     def train_step(
         self,
@@ -127,8 +157,9 @@ class PersonalApeTask(FairseqTask):
         ema_model: Any = None,
         **options: Any,
     ) -> Any:
-        if self.cfg.native_bf16 and torch.cpu._is_avx512_bf16_supported():
-            criterion = torch.autocast("cpu", torch.bfloat16)(criterion)
+        weight = next(model.parameters())
+        if self.cfg.native_bf16 and weight.dtype == torch.float32 and has_bf16(weight.device):
+            criterion = torch.autocast(weight.device.type, torch.bfloat16)(criterion)
         return super().train_step(sample, model, criterion, *rest, **options)
 
     def valid_step(
@@ -164,34 +195,56 @@ class PersonalApeTask(FairseqTask):
         self, generator: Any, models: Any, sample: dict[str, Any], **options: Any
     ) -> Any:
         generate = partial(super().inference_step, generator, models, **options)
-        if "id" in sample:  # Only fairseq-interactive, whose lines are not yet split, gives none.
-            return generate(sample)
-        return interactive.generate_whole(
-            self.inventory, sample["net_input"]["src_tokens"], generate
+        src_tokens, alignment = (
+            sample["net_input"]["src_tokens"],
+            getattr(generator, "alignment", ""),
         )
+        if "id" in sample and not sample.get("is_whole"):  # fairseq-interactive passes on neither.
+            beams = generate(sample)
+            if alignment:
+                add_alignments(models[0], src_tokens, beams, soft=alignment == "soft")
+            return beams
+        if alignment or isinstance(generator, SequenceScorer):
+            raise PepeError(
+                "Alignments and scores of references are for the chunks that the network reads, "
+                "and not for whole lines. Run pepe prepare, and then fairseq-generate."
+            )
+        return interactive.generate_whole(self.inventory, src_tokens, generate)
+
+    def encode_line(self, line: str) -> torch.Tensor:
+        """Read a line that was given to `from_pretrained(...).translate`."""
+        segment, tokeniser = interactive.parse_line(line), self.inventory.tokeniser
+        self._warn_of_unknown([segment.user])
+        src, mt = tokeniser.encode(segment.src), tokeniser.encode(segment.mt)
+        return torch.tensor(Source(self.inventory.user_row(segment.user), src, mt).pack(tokeniser))
+
+    def decode_line(self, pieces: torch.Tensor) -> str:
+        return self.inventory.tokeniser.decode(pieces.tolist())
 
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: object
-    ) -> tuple[list[Example], Any]:
+    ) -> tuple[list[torch.Tensor], list[int]]:
         self._require_same_tokeniser()
-        segments = [interactive.parse_line(line) for line in lines]
-        self._warn_of_unknown(segment.user for segment in segments)
-        encode = self.inventory.tokeniser.encode
-        examples = [
-            Example(segment.user, encode(segment.src), encode(segment.mt), [])
-            for segment in segments
-        ]
-        return examples, np.array([(len(example.src), len(example.mt), 0) for example in examples])
+        rows = [self.encode_line(interactive.usable_line(line)) for line in lines]
+        return rows, [len(row) for row in rows]
 
     def build_dataset_for_inference(
-        self, examples: list[Example], lengths: Any, **_: object
+        self, rows: list[torch.Tensor], lengths: object, **_: object
     ) -> TripletDataset:
-        return self._dataset(examples, lengths, 0.0)
+        """Take rows from `encode_line`."""
+        users = (None, *self.inventory.users)
+        sources = [Source.unpack(self.inventory.tokeniser, row.tolist()) for row in rows]
+        examples = [Example(users[s.user], s.src, s.mt, []) for s in sources]
+        sizes = np.array([(len(s.src), len(s.mt), 0) for s in sources]).reshape(-1, 3)
+        return self._dataset(examples, sizes, 0.0, is_whole=True)
 
     def build_generator(self, models: Any, args: Any, **options: Any) -> Any:
         if self.cfg.draft_and_verify:
             return DraftGenerator(models, args)
+        # fairseq's generator for alignments would count the user and the markers as words.
+        options["seq_gen_cls"] = options.get("seq_gen_cls") or SequenceGenerator
         generator = super().build_generator(models, args, **options)
+        generator.alignment = str(getattr(args, "print_alignment", None) or "")
         if (getattr(args, "max_len_a", 0), getattr(args, "max_len_b", 200)) == (0, 200):
             # fairseq's default would cut long outputs, so the limit follows the source instead.
             generator.max_len_a, generator.max_len_b = STEPS_PER_PIECE, SPARE_STEPS

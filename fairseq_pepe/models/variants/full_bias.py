@@ -14,6 +14,8 @@ from fairseq_pepe.models.variants import Variant
 
 # In fp32: the weight, its gradient, Adam's two moments, and a copy for the step.
 _TRAINING_BYTES = 20
+_MORE_ON_A_GPU = 8
+"""There `lazy_adam` copies both moments too."""
 _MOST_OF_FREE = 0.8
 """The rest is for the network, its activations and the data."""
 
@@ -30,7 +32,8 @@ class Personal(Variant):
         users, pieces = len(inventory.users), len(inventory.tokeniser.pieces)
         on_gpu = torch.cuda.is_available()
         free = torch.cuda.mem_get_info()[0] if on_gpu else psutil.virtual_memory().available
-        if (needed := users * pieces * _TRAINING_BYTES) > _MOST_OF_FREE * free:
+        needed = users * pieces * (_TRAINING_BYTES + _MORE_ON_A_GPU * on_gpu)
+        if needed > _MOST_OF_FREE * free:
             raise PepeError(
                 f"A full bias for {users:,} users and {pieces:,} pieces takes "
                 f"{needed / 1e9:.1f} GB to train, which leaves too little of the "
