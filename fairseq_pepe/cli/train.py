@@ -6,7 +6,7 @@ from pathlib import Path
 from fairseq_pepe.cli import common, inputs, ranges
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.training.stages import DEFAULT_BACKBONE, LEARNING_RATES, Options
-from fairseq_pepe.training.train import add_users, train
+from fairseq_pepe.training.train import add_users, adopt_checkpoint, train
 
 _MINUTES, _MINUTES_TO_ADD = 20, 0.8
 
@@ -18,7 +18,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_inputs(parser)
     common.add_project(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help="the model folder")
-    parser.add_argument(
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument(
+        "--checkpoint",
+        type=Path,
+        metavar="PT",
+        help="train nothing: take this network from fairseq-train, and set its gate",
+    )
+    start.add_argument(
         "--from",
         type=Path,
         dest="base",
@@ -47,6 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
     model = arguments.output or arguments.base
     if model is None:
         raise PepeError("train: name the model folder with -o.")
+    if arguments.checkpoint and (arguments.minutes or arguments.fairseq_flags):
+        raise PepeError("--checkpoint trains nothing. Leave out --minutes and the flags after --.")
     options = Options(
         minutes=arguments.minutes or (_MINUTES_TO_ADD if arguments.base else _MINUTES),
         project=arguments.project,
@@ -57,7 +66,9 @@ def run(arguments: argparse.Namespace) -> None:
         fairseq_flags=arguments.fairseq_flags,
     )
     files = inputs.open_inputs(arguments)
-    if arguments.base:
+    if arguments.checkpoint:
+        print(adopt_checkpoint(files, arguments.checkpoint, model, options))
+    elif arguments.base:
         print(add_users(files, arguments.base, model, options))
     else:
         print(train(files, model, options))

@@ -77,6 +77,8 @@ class ModelFolder:
         if create and storage.is_free(path):
             path.mkdir(parents=True, exist_ok=True)
             cls.empty(path).save()
+        if not (path / _MANIFEST).exists():
+            _refuse_checkpoints(path)
         with storage.reading(path, "the model", _REMEDY):
             manifest = storage.check_format(
                 storage.read_record(path / _MANIFEST), _FORMAT, str(path)
@@ -125,6 +127,19 @@ def require_writable(path: Path) -> None:
     if not (path / _MANIFEST).is_file():
         raise PepeError(f"{path}: exists and is not a model folder. Give it another name.")
     ModelFolder.open(path, check_network=False).require_memory()
+
+
+def _refuse_checkpoints(path: Path) -> None:
+    """`path` may be a checkpoint of fairseq-train's, or its folder of them."""
+    found = (
+        [path] if path.suffix == ".pt" and path.is_file() else sorted(path.glob("checkpoint*.pt"))
+    )
+    if found:
+        best = next((file for file in found if file.stem == "checkpoint_best"), found[-1])
+        raise PepeError(
+            f"{path}: a checkpoint is not yet a model, since it has no gate. Make one with: "
+            f"pepe train POST_EDITS --checkpoint {best} -o MODEL"
+        )
 
 
 def _check_files(path: Path, name: str, checksums: dict[str, str]) -> None:

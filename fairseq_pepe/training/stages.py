@@ -12,6 +12,7 @@ from fairseq_pepe.corpus.prepare import add_clusters
 from fairseq_pepe.corpus.split_files import SplitReader
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.text.segments import DEFAULT_USER, NO_PROJECT, Triplet
+from fairseq_pepe.training import sizing
 from fairseq_pepe.training.clock import Clock
 from fairseq_pepe.training.fairseq_run import Run, run_fairseq
 
@@ -19,14 +20,14 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LEARNING_RATES = {"pepe": 2e-4, "pepe_base": 5e-5}
-_BATCH_ROWS, _BATCH_PIECES = 8, 2000
-_MOST_EPOCHS, _LEAST_UPDATES = 12, 300
 # Seconds to allow for starting fairseq, and at the end for validating, saving and calibrating.
 _START_UP, _WIND_DOWN = 12, 25
 # The adversary's run, as a share of the first one's updates, and the seconds that allow for it.
 _ADVERSARY_SHARE, _LEAST_ADVERSARY_BUDGET = 0.15, 600
 _PLENTY_PER_MINUTE = 30_000
 """Characters of src and mt. With more, a laptop gets through its rows only a few times."""
+_GPU_PACE = 10
+"""A guess at how many times as many rows a GPU gets through, with its deeper network."""
 # Nothing then needs regularising, and valid loss is a steadier guide than valid TER.
 _FOR_PLENTY = (
     *("--dropout=0", "--copy-noise=0.1", "--batch-size=16", "--lr=3e-4"),
@@ -47,9 +48,10 @@ class Options:
     fairseq_flags: Sequence[str] = ()
 
 
-def is_plentiful(rows: Sequence[Triplet], minutes: float) -> bool:
+def is_plentiful(rows: Sequence[Triplet], options: Options) -> bool:
     """Say whether time will run out before the rows do, so that nothing can be overfitted."""
-    return sum(len(row.src) + len(row.mt) for row in rows) > _PLENTY_PER_MINUTE * minutes
+    pace = _PLENTY_PER_MINUTE * (_GPU_PACE if sizing.find_gpu(options.fairseq_flags) else 1)
+    return sum(len(row.src) + len(row.mt) for row in rows) > pace * options.minutes
 
 
 def run_stages(
@@ -61,10 +63,17 @@ def run_stages(
     )
     if asks_for_adversary:
         add_clusters(data, inventory, PAPER_CLUSTERS, options.seed)
+    train, given = SplitReader(data, "train"), options.fairseq_flags
+    if gpu := sizing.find_gpu(given):
+        chosen = sizing.gpu_flags(gpu, options.arch, len(train), given)
+        logger.info("Training on the GPU, %s.", gpu.name)
+        if chosen:
+            logger.info("For it, and unless you say otherwise after --: %s", " ".join(chosen))
+        options = replace(options, fairseq_flags=[*chosen, *given])
     if plentiful and options.arch == "pepe":
         options = replace(options, fairseq_flags=[*_FOR_PLENTY, *options.fairseq_flags])
     seconds = max(clock.left - _START_UP - _WIND_DOWN, clock.left / 2, 1)
-    updates = max(_MOST_EPOCHS * len(SplitReader(data, "train")) // _BATCH_ROWS, _LEAST_UPDATES)
+    updates = sizing.count_updates(train, options.fairseq_flags)
     flags = _flags(options, LEARNING_RATES[options.arch], updates)
     flags += [f"--stop-time-hours={seconds / 3600:.8f}", "--adversary-weight=0"]
     run = run_fairseq(data, data.with_name("main"), [*flags, *options.fairseq_flags], clock)
@@ -138,8 +147,8 @@ def _flags(options: Options, rate: float, updates: int) -> list[str]:
         "lr": rate,
         "lr-scheduler": "timed_linear",
         "max-update": updates,
-        "batch-size": _BATCH_ROWS,
-        "max-tokens": _BATCH_PIECES,
+        "batch-size": sizing.BATCH_ROWS,
+        "max-tokens": sizing.BATCH_PIECES,
         "batch-size-valid": 64,
         "required-batch-size-multiple": 1,
         # Epochs may take seconds or hours, so validation goes by updates.

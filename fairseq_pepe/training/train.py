@@ -1,6 +1,7 @@
 """`pepe train`: prepare, train, calibrate, and write the model folder."""
 
 import logging
+import math
 import time
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -15,13 +16,16 @@ from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.memory import learning
 from fairseq_pepe.proposers.gate import Gate
 from fairseq_pepe.proposers.network import Network
-from fairseq_pepe.text.segments import voice
+from fairseq_pepe.proposers.registry import Advice
+from fairseq_pepe.text.segments import user_label, voice, voice_owner
 from fairseq_pepe.training import data, stages, summary
 from fairseq_pepe.training.calibration import calibrate_network, try_memory
 from fairseq_pepe.training.clock import Clock
 from fairseq_pepe.training.stages import Options
 
 logger = logging.getLogger(__name__)
+
+_MOST_NAMED = 10
 
 
 def train(inputs: Inputs, model: Path, options: Options) -> str:
@@ -38,27 +42,59 @@ def train(inputs: Inputs, model: Path, options: Options) -> str:
         start = time.monotonic()
         advice = try_memory(rows.train, rows.valid)
         clock.reserve(time.monotonic() - start)  # Storing the rows will take as long again.
-        plentiful = stages.is_plentiful(rows.train, options.minutes)
+        plentiful = stages.is_plentiful(rows.train, options)
         like = Inventory(backbone=backbone, tokeniser=tokeniser)
         watched = round(min(50 + 8 * options.minutes, 500))
         inventory = data.prepare(work / "data", rows, like, mirror=not plentiful, watched=watched)
         with clock.catching_ctrl_c():
             checkpoint = stages.run_stages(work / "data", inventory, options, clock, plentiful)
             logger.info("%s  Trying the network on the valid rows.", clock)
-            network = _pack(checkpoint, work / "network")
-            # What was learned in one project must not reach another as the shared behaviour.
-            for_strangers = not any(row.project for row in rows.train)
-            calibration = calibrate_network(
-                network, rows.valid, advice, clock, options.seed, for_strangers=for_strangers
+            return _make_model(
+                checkpoint, work / "network", model, rows, advice, clock, options.seed
             )
-            del network  # Windows cannot rename a folder while a file in it is mapped.
-            gains = summary.user_gains(calibration)
-            folder = ModelFolder.open(model, create=True, check_network=False)
-            _remember(folder, rows, alone=True)
-            folder = replace(
-                folder, gate=calibration.gate, memory_first=calibration.memory_first, valid={}
-            )
-            _install(work / "network", folder, gains)
+
+
+def adopt_checkpoint(inputs: Inputs, checkpoint: Path, model: Path, options: Options) -> str:
+    """Make a model of a network that fairseq-train wrote, and train nothing."""
+    from fairseq_pepe.models.checkpoints import load_network  # Imports torch and fairseq.
+
+    require_writable(model)
+    if not checkpoint.is_file():
+        raise PepeError(f"{checkpoint}: no such file. Name one, such as checkpoint_best.pt.")
+    rows, known = data.read(inputs, options, model), load_network(checkpoint).inventory.users
+    if strangers := sorted({voice(row) for row in rows.valid} - {*known}):
+        logger.warning(
+            "Warning: the network was not trained on %s, and can give them only the shared edits.",
+            ", ".join(user_label(voice_owner(name)) for name in strangers[:_MOST_NAMED]),
+        )
+    logger.info("Trying the network on %d valid rows.", len(rows.valid))
+    advice, clock = try_memory(rows.train, rows.valid), Clock(math.inf)
+    with storage.staged(model) as packed, clock.catching_ctrl_c():
+        return _make_model(checkpoint, packed, model, rows, advice, clock, options.seed)
+
+
+def _make_model(
+    checkpoint: Path,
+    packed: Path,
+    model: Path,
+    rows: data.Rows,
+    advice: list[Advice],
+    clock: Clock,
+    seed: int,
+) -> str:
+    """Pack the network in the folder `packed`, set its gate, and move it into the model."""
+    network = _pack(checkpoint, packed)
+    # What was learned in one project must not reach another as the shared behaviour.
+    for_strangers = not any(row.project for row in rows.train)
+    calibration = calibrate_network(
+        network, rows.valid, advice, clock, seed, for_strangers=for_strangers
+    )
+    del network  # Windows cannot rename a folder while a file in it is mapped.
+    gains = summary.user_gains(calibration)
+    folder = ModelFolder.open(model, create=True, check_network=False)
+    _remember(folder, rows, alone=True)
+    folder = replace(folder, gate=calibration.gate, memory_first=calibration.memory_first, valid={})
+    _install(packed, folder, gains)
     return summary.describe(calibration, gains)
 
 
