@@ -27,7 +27,7 @@ _PLUGIN = ("--user-dir", Path(fairseq_pepe.__file__).parent, "--task", "personal
 _TRAINING = (
     *("--criterion=personal_ape_loss", "--optimizer=adam", "--required-batch-size-multiple=1"),
     *("--rebuild-batches", "--no-epoch-checkpoints", "--keep-interval-updates=1"),
-    "--log-format=simple",
+    "--log-format=json",
 )
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.experiments import results
+from fairseq_pepe.experiments import provenance, results
 from fairseq_pepe.experiments.actions import table_of
 from fairseq_pepe.experiments.grid import Grid
 from fairseq_pepe.experiments.plan import MissingTable, Overrides, Planner, Run
-from fairseq_pepe.experiments.steps import TooLittleData, Work
+from fairseq_pepe.experiments.steps import TooLittleData, Work, read_facts
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +62,7 @@ class Experiment:
 
     def do(self, runs: Sequence[Run]) -> int:
         """Go on past a run that fails, and return how many did."""
+        self._warn_of_other_code(runs)
         failures = 0
         for number, run in enumerate(runs, start=1):
             if all(goal.is_done for goal in run.goals):
@@ -79,3 +80,15 @@ class Experiment:
                 logger.error("pepe: %s: %s", run.name, error)
                 failures += 1
         return failures
+
+    def _warn_of_other_code(self, runs: Sequence[Run]) -> None:
+        """They are not redone unasked, since an upgrade would then cost days of training."""
+        steps = {step for run in runs if run.model for step in (run.model, *run.outputs.values())}
+        done = [facts for step in steps if (facts := read_facts(step.folder))["done"]]
+        code = provenance.software()["code"]
+        if others := sum(facts.get("software", {}).get("code") != code for facts in done):
+            logger.warning(
+                "Warning: fairseq-pepe's code has changed since %d of the %d finished models and "
+                "outputs were made. They are used as they are. To redo them, give -o a new folder.",
+                others, len(done),
+            )  # fmt: skip

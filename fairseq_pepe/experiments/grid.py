@@ -43,10 +43,9 @@ class Grid:
     def first_stage(self, cell: Cell) -> Cell | None:
         if not cell.system.after:
             return None
-        earlier = self.cells[: self.cells.index(cell)]
         fitting = [
             other
-            for other in earlier
+            for other in self.cells
             if other.key == cell.system.after
             and other.system.kind == "fairseq"
             and other.sweep.items() <= cell.sweep.items()
@@ -54,7 +53,7 @@ class Grid:
         if not fitting:
             raise PepeError(
                 f'{self.place}, systems.{cell.key}.after: "{cell.system.after}" does not fit. Name '
-                'a system of kind "fairseq" above this one, with no other values in its "each".'
+                'a system of kind "fairseq", with no other values in its "each".'
             )
         return fitting[0]
 
@@ -169,7 +168,13 @@ def _check_references(grid: Grid) -> None:
         require(f"{where}.data", system.data or " ", names, "data")
         for key in ("scored_on", "extra_data"):
             require(f"{where}.{key}", getattr(system, key), names, "data")
-        grid.first_stage(cell)
+        stages = [cell]
+        while stage := grid.first_stage(stages[-1]):
+            if stage in stages:
+                raise PepeError(
+                    f'{grid.place}, systems.{stage.key}.after: it comes after itself. Set it to "".'
+                )
+            stages.append(stage)
         if system.kind == "command" and not any("{output}" in word for word in system.command):
             raise PepeError(f"{grid.place}, {where}.command: it must write {{output}}. Add that.")
         if system.kind == "train" and "valid" in grid.file.splits:

@@ -11,6 +11,7 @@ from pathlib import Path
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.experiments import actions, probes
 from fairseq_pepe.experiments.grid import Cell, Grid
+from fairseq_pepe.experiments.own_code import OwnCode
 from fairseq_pepe.experiments.steps import Step, Work
 
 # These belong to other schedules, and fairseq refuses them beside timed_linear.
@@ -55,7 +56,7 @@ class Overrides:
 class Planner:
     def __init__(self, grid: Grid, work: Work, overrides: Overrides) -> None:
         self._grid, self._work, self._overrides = grid, work, overrides
-        self._digest = cache(_digest)
+        self._digest, self._code_settings = cache(_digest), cache(OwnCode.settings)
 
     def runs(self, cell: Cell) -> list[Run]:
         system = cell.system
@@ -72,7 +73,8 @@ class Planner:
         outputs = {str(split): self._output(cell, seed, model, split) for split in splits}
         found = {}
         if model and outputs and is_first and system.kind == "fairseq":
-            action = partial(probes.favoured_pieces, model=model.folder)
+            user_dir = self._own_code(cell).user_dir
+            action = partial(probes.favoured_pieces, model=model.folder, user_dir=user_dir)
             found["pieces"] = self._work.step("probes", cell.name, [model], action)
             if self._grid.data[system.data].map:
                 found["map"] = self._map(system.data)
@@ -140,7 +142,11 @@ class Planner:
         extra = self._prepared(system.extra_data) if system.extra_data else None
         paths += ["--extra-data", extra.folder / actions.PREPARED] if extra else []
         action = partial(actions.train_network, data=data.folder, flags=[*flags, *paths])
-        return self._work.step("models", name, [data, start, extra], action, fairseq_train=flags)
+        settings = {"fairseq_train": flags} | self._code_settings(self._own_code(cell))
+        return self._work.step("models", name, [data, start, extra], action, **settings)
+
+    def _own_code(self, cell: Cell) -> OwnCode:
+        return OwnCode.in_flags([*cell.system.train, *self._overrides.fairseq_flags])
 
     def _output(self, cell: Cell, seed: int, model: Step | None, split: str) -> Step:
         system, rows = cell.system, _scored_rows(cell, seed)
@@ -156,8 +162,12 @@ class Planner:
         places = {"model": model.folder, "split": split}
         if system.kind == "fairseq":
             data = self._prepared(*rows)
-            action = partial(actions.generate, data=data.folder, flags=system.generate)
-            return step([data, model], partial(action, **places), run=system.generate)
+            flags = [*self._own_code(cell).flags, *system.generate]
+            action = partial(actions.generate, data=data.folder, flags=flags)
+            settings = {"run": system.generate} | self._code_settings(
+                OwnCode.in_flags(system.generate)
+            )
+            return step([data, model], partial(action, **places), **settings)
         action = partial(actions.edit, tables=tables.folder, flags=system.edit)
         return step([tables, model], partial(action, **places), run=system.edit)
 

@@ -37,10 +37,12 @@ def map_sources(_: Path, *, data: Path, encoder: str | None) -> dict[str, Any]:
     }
 
 
-def favoured_pieces(_: Path, *, model: Path) -> dict[str, Any]:
+def favoured_pieces(_: Path, *, model: Path, user_dir: str | None) -> dict[str, Any]:
     """List the pieces that each user's output bias raises most above the other users'."""
-    from fairseq_pepe.models.checkpoints import load_network  # Imports torch and fairseq.
+    from fairseq_pepe.compat import import_user_dir  # Imports torch and fairseq.
+    from fairseq_pepe.models.checkpoints import load_network
 
+    import_user_dir(user_dir)
     network = load_network(model / BEST)
     inventory, pieces = network.inventory, {}
     for name, table in network.state_dict().items():

@@ -23,6 +23,19 @@ _FORMAT = 1
 _SUFFIX = ".results.json"
 
 
+@dataclass(frozen=True, kw_only=True)
+class RunFacts:
+    """What an experiment recorded of one seed. The first release recorded only the seconds."""
+
+    seed: int
+    train_seconds: float | None
+    decode_seconds: float
+    pieces_per_second: float | None
+    device: str
+    software: dict[str, str]
+    curves: dict[str, list[tuple[int, float]]]
+
+
 @dataclass
 class Outputs:
     """One system's runs on one set of rows."""
@@ -32,11 +45,15 @@ class Outputs:
     sweep: dict[str, str] = field(default_factory=dict)
     texts: list[list[str]] = field(default_factory=list)
     """For each seed."""
-    seconds: list[tuple[float | None, float]] = field(default_factory=list)
-    """To train and to decode, for each seed."""
+    runs: list[RunFacts] = field(default_factory=list)
+    """For each seed, where an experiment made the texts."""
     train_rows: int = 0
     train_table: Path | None = None
     pieces: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> list[tuple[float | None, float]]:
+        return [(run.train_seconds, run.decode_seconds) for run in self.runs]
 
     @property
     def name(self) -> str:
@@ -62,6 +79,8 @@ class Study:
     comparisons: list[Comparison] = field(default_factory=list)
     maps: dict[str, dict[str, Any]] = field(default_factory=dict)
     unfinished: list[str] = field(default_factory=list)
+    counts_folder: Path | None = None
+    """Where the segments' counts are kept, for an experiment."""
 
     def add(
         self,
@@ -117,6 +136,10 @@ def write_index(folder: Path, grid: Grid, runs: Sequence[Run]) -> Path:
     return path
 
 
+def beside_index(index: Path, ending: str) -> Path:
+    return index.with_name(index.name.removesuffix(_SUFFIX) + ending)
+
+
 def read_studies(paths: Sequence[Path], options: FileOptions = DEFAULTS) -> list[Study]:
     """Each path is a work folder, one grid's results in it, or one system's table."""
     studies: list[Study] = []
@@ -145,6 +168,7 @@ def _read_index(path: Path) -> Study:
     with storage.reading(path, "the list of results", "Run pepe experiment again."):
         record = storage.check_format(storage.read_record(path), _FORMAT, str(path))
         study = Study(record["title"], Scoring(**record["score"]), record["compare_with"])
+        study.counts_folder = path.parent / "counts"
         for run in record["runs"]:
             _add_run(study, path.parent, run)
     return study
@@ -163,7 +187,16 @@ def _add_run(study: Study, folder: Path, run: dict[str, Any]) -> None:
         new = Outputs(run["key"], run["label"], sweep)
         system = study.add(folder / place / ROWS, run["scored_on"], split, run["name"], new)
         model = read_facts(folder / run["model"]) if run["model"] else {}
-        system.seconds.append((model.get("seconds"), output["seconds"]))
+        facts = RunFacts(
+            seed=run["seed"],
+            train_seconds=model.get("seconds"),
+            decode_seconds=output["seconds"],
+            pieces_per_second=model.get("pieces_per_second"),
+            device=(model or output).get("device", ""),
+            software=(model or output).get("software", {}),
+            curves=model.get("curves", {}),
+        )
+        system.runs.append(facts)
         system.pieces = system.pieces or probes.get("pieces", {}).get("pieces", {})
         if (tables := read_facts(folder / run["tables"]))["done"]:
             settings = model.get("settings", {})

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
+from fairseq_pepe.experiments import provenance
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +98,9 @@ def _attempt(step: Step) -> None:
     before, start = read_facts(step.folder)["seconds"], time.monotonic()
     record = {"format": _FORMAT, "done": False, "settings": step.settings}
     try:
-        record |= (step.action(step.folder) or {}) | {"done": True}
+        facts, log = step.action(step.folder) or {}, step.folder / _LOG
+        printed = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
+        record |= facts | provenance.facts_of(printed) | {"done": True}
     finally:
         seconds = round(before + time.monotonic() - start, 2)
         storage.write_record(step.folder / _RECORD, record | {"seconds": seconds})

@@ -69,7 +69,7 @@ class Scorer:
         self._bleu = BLEU(force=True, tokenize=BLEU_TOKENISERS.get(settings.tokenize))
         self._chrf = CHRF()
         self._vectors: Vectors | None = None
-        self._counted: dict[tuple[str, str], list[list[int]]] = {}
+        self.counted: dict[tuple[str, str], list[list[int]]] = {}
 
     def add_yisi(self, source: Path | Iterable[str], texts: Iterable[str]) -> None:
         """Get vectors for the words of `texts`, from a file or by training on sentences."""
@@ -126,13 +126,13 @@ class Scorer:
 
     def _count(self, text: str, reference: str) -> list[list[int]]:
         """Systems leave most segments alike, so each pair is counted once."""
-        if (text, reference) not in self._counted:
+        if (text, reference) not in self.counted:
             words, wanted = self.spaced(text), self.spaced(reference)
-            self._counted[text, reference] = [
+            self.counted[text, reference] = [
                 [*count_edits(words, wanted), len(wanted.split())],
                 *(
                     metric._extract_corpus_statistics([text], [[reference]])[0]
                     for metric in (self._bleu, self._chrf)
                 ),
             ]
-        return self._counted[text, reference]
+        return self.counted[text, reference]

@@ -8,29 +8,35 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from fairseq_pepe import storage
-from fairseq_pepe.experiments.report import analyses, tables
+from fairseq_pepe.experiments.report import analyses, runs, tables
 from fairseq_pepe.experiments.report.document import Block, Heading, Paragraph, Plot
 from fairseq_pepe.experiments.report.latex import as_latex
 from fairseq_pepe.experiments.report.markdown import as_markdown
 from fairseq_pepe.experiments.report.page import as_page
 from fairseq_pepe.experiments.report.scored import Scored, score
 from fairseq_pepe.experiments.report.words import favoured_words
-from fairseq_pepe.experiments.results import Study, read_studies
+from fairseq_pepe.experiments.results import Study, beside_index, read_studies
 from fairseq_pepe.metrics.significance import Bootstrap
 
 logger = logging.getLogger(__name__)
 
 _MOST_NAMED = 12
-_FIGURE = re.compile(r"\d+-(bands|users|curve|clusters)\.(svg|pdf)")
+_FIGURE = re.compile(r"\d+-(bands|users|curve|clusters|losses)\.(svg|pdf)")
 
 
 def summary(index: Path) -> str:
-    """Return a grid's scores as Markdown. YiSi, which needs vectors, is left to the report."""
+    """Return a grid's scores as Markdown, and write each run's beside the index.
+
+    YiSi, which needs vectors, is left to the report.
+    """
     (study,) = read_studies([index])
     scoring = study.scoring.model_copy(update={"yisi": False, "vectors": ""})
     blocks: list[Block] = []
-    for comparison in study.comparisons:
-        scored = score(comparison, scoring, Bootstrap())
+    comparisons = [
+        score(c, scoring, Bootstrap(), (), study.counts_folder) for c in study.comparisons
+    ]
+    storage.write_text(beside_index(index, ".runs.tsv"), runs.runs_table(comparisons))
+    for scored in comparisons:
         blocks += [_heading(scored), tables.score_table(scored, study.compare_with)]
     return as_markdown(blocks)
 
@@ -38,7 +44,15 @@ def summary(index: Path) -> str:
 def write_report(
     studies: Sequence[Study], folder: Path, bootstrap: Bootstrap, corpus: Sequence[str] = ()
 ) -> list[Path]:
-    blocks = [block for study in studies for block in _study(study, bootstrap, corpus)]
+    blocks: list[Block] = []
+    everything: list[Scored] = []
+    for study in studies:
+        scored = [
+            score(c, study.scoring, bootstrap, corpus, study.counts_folder)
+            for c in study.comparisons
+        ]
+        blocks += _study(study, scored)
+        everything += scored
     if find_spec("matplotlib") is None:
         logger.warning(
             "Warning: plots need matplotlib. In the project's folder, run: "
@@ -57,6 +71,9 @@ def write_report(
         folder / "report.md": as_markdown(blocks),
         folder / "report.tex": as_latex(blocks),
     }
+    for name, table in (("runs", runs.runs_table), ("curves", runs.curves_table)):
+        if text := table(everything):
+            texts[folder / f"{name}.tsv"] = text
     for old in (folder / "figures").glob("*"):
         if _FIGURE.fullmatch(old.name) and old.stem not in pictures:
             old.unlink()
@@ -69,12 +86,11 @@ def write_report(
     return list(texts)
 
 
-def _study(study: Study, bootstrap: Bootstrap, corpus: Sequence[str]) -> Iterator[Block]:
+def _study(study: Study, comparisons: Sequence[Scored]) -> Iterator[Block]:
     yield Heading(1, study.title)
     if missing := study.unfinished:
         more = f", and {len(missing) - _MOST_NAMED} more" * (len(missing) > _MOST_NAMED)
         yield Paragraph(f"Not run or not finished: {'; '.join(missing[:_MOST_NAMED])}{more}.")
-    comparisons = [score(each, study.scoring, bootstrap, corpus) for each in study.comparisons]
     yield from analyses.curves(comparisons)
     for scored in comparisons:
         yield _heading(scored)
@@ -84,11 +100,13 @@ def _study(study: Study, bootstrap: Bootstrap, corpus: Sequence[str]) -> Iterato
         yield from analyses.by_band(scored)
         yield from analyses.by_user(scored)
         yield from favoured_words(scored)
+        yield from runs.loss_curves(scored)
     for data, found in study.maps.items():
         yield from analyses.cluster_map(data, found)
     if comparisons:
         yield Heading(2, "Signatures")
         yield tables.signature_table(comparisons)
+        yield from runs.environments(comparisons)
 
 
 def _heading(scored: Scored) -> Heading:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -18,11 +19,14 @@ from fairseq_pepe.experiments.report.document import (
     Table,
 )
 from fairseq_pepe.experiments.report.scored import DO_NOTHING, Scored
-from fairseq_pepe.experiments.report.tables import arrowed, interval
+from fairseq_pepe.experiments.report.tables import arrowed, interval, signed
+from fairseq_pepe.metrics.significance import Difference
 from fairseq_pepe.text.segments import user_label
 
 _BANDS = ["≤ 10", *(f"{low + 1}–{low + 10}" for low in range(10, 90, 10)), "> 90"]
 _MOST_USERS, _MOST_COLOURS = 30, 9
+_LEAST_FOR_INTERVAL = 6
+"""Rows. With fewer, no difference can be significant."""
 _CURVES = ("ter", "bleu", "chrf")
 
 
@@ -60,6 +64,14 @@ def _gains(scored: Scored, parts: Mapping[str, list[int]], name: str, what: str)
         [scored.differences(runs, rows, ["ter"])["ter"] for rows in parts.values()]
         for _, runs in scored.systems
     ]
+    is_few = [len(rows) < _LEAST_FOR_INTERVAL for rows in parts.values()]
+    found = [
+        [
+            replace(d, low=d.difference, high=d.difference) if few else d
+            for d, few in zip(own, is_few, strict=True)
+        ]
+        for own in found
+    ]
     series = [
         Series(
             system,
@@ -72,12 +84,22 @@ def _gains(scored: Scored, parts: Mapping[str, list[int]], name: str, what: str)
     ]
     ticks = [f"{part}\n({len(rows):,})" for part, rows in parts.items()]
     panel = Panel("bars", series, x_label=f"{what} (rows)", y_label="Δ TER", ticks=ticks)
-    caption = "The change in TER from doing nothing, with 95% intervals. Below zero is better."
+    caption = (
+        "The change in TER from doing nothing. Below zero is better. Parts of at least "
+        f"{_LEAST_FOR_INTERVAL} rows have 95% intervals."
+    )
+
+    def cell(each: Difference, few: bool) -> Figures:
+        return Figures(signed(each.difference)) if few else interval(each)
+
     lines: list[Row] = [
-        [part, Figures(f"{len(rows):,}"), *(interval(each[n]) for each in found)]
+        [part, Figures(f"{len(rows):,}"), *(cell(each[n], is_few[n]) for each in found)]
         for n, (part, rows) in enumerate(parts.items())
     ]
-    return [Plot(name, caption, [panel]), Table([what, "Rows", *names], lines, caption, True)]
+    return [
+        Plot(name, f"{caption} One that ends in an arrow goes on, as the table shows.", [panel]),
+        Table([what, "Rows", *names], lines, caption, True),
+    ]
 
 
 def curves(comparisons: Sequence[Scored]) -> Iterator[Block]:

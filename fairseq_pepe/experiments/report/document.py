@@ -56,7 +56,7 @@ class Series:
 @dataclass(frozen=True)
 class Panel:
     kind: str
-    """bars, curves or points"""
+    """bars, curves, lines or points"""
     series: Sequence[Series]
     title: str = ""
     x_label: str = ""

@@ -3,6 +3,7 @@
 import io
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
@@ -23,6 +24,8 @@ _LONGEST_TICK, _LONGEST_NAME = 16, 48
 _PANEL_LETTERS, _KEY_LETTERS = 53, 7
 _WIDEST_RATIO = 30
 """Of the largest value to a small one, on a linear axis."""
+_REACH = 1.5
+"""How far an interval is drawn, as a multiple of the longest bar."""
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,
@@ -52,7 +55,8 @@ def draw(plot: Plot) -> dict[str, bytes]:
         row = figure.subplots(1, len(plot.panels), squeeze=False)[0]
         for axes, panel in zip(row, plot.panels, strict=True):
             axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
-            handles = {"bars": _bars, "curves": _curves, "points": _points}[panel.kind](axes, panel)
+            kinds = {"bars": _bars, "curves": _curves, "lines": _lines, "points": _points}
+            handles = kinds[panel.kind](axes, panel)
             names = _short(
                 [s.name for s in panel.series], _LONGEST_TICK if is_map else _LONGEST_NAME
             )
@@ -74,9 +78,16 @@ def draw(plot: Plot) -> dict[str, bytes]:
 
 def _bars(axes: Axes, panel: Panel) -> list[Any]:
     width, handles = 0.8 / len(panel.series), []
-    for number, series in enumerate(panel.series):
+    reach = _REACH * max((abs(y) for series in panel.series for y in series.y), default=0) or 1
+    for number, whole in enumerate(panel.series):
+        low, high = (np.clip(ends, -reach, reach).tolist() for ends in (whole.low, whole.high))
+        series = replace(whole, low=low, high=high)
+        places = np.array(series.x) + (number + 0.5) * width - 0.4
+        for ends, sign, arrow in ((whole.low, -1, "v"), (whole.high, 1, "^")):
+            cut = [x for x, end in zip(places, ends, strict=False) if sign * end > reach]
+            axes.plot(cut, [sign * reach] * len(cut), arrow, color="#444444", markersize=3)
         bars = axes.bar(
-            np.array(series.x) + (number + 0.5) * width - 0.4,
+            places,
             series.y,
             width,
             yerr=_spread(series),
@@ -88,7 +99,7 @@ def _bars(axes: Axes, panel: Panel) -> list[Any]:
     ticks = _short(panel.ticks, _LONGEST_TICK)
     is_crowded = len(ticks) * max(len(line) for tick in ticks for line in tick.split("\n")) > 110
     axes.set_xticks(range(len(ticks)), ticks, rotation=90 if is_crowded else 0)
-    # One failed system, or the interval of a few rows, would flatten all other bars.
+    # One failed system would flatten all other bars.
     sizes = [abs(y) for series in panel.series for y in series.y if y]
     if sizes and max(np.abs(axes.get_ylim())) > _WIDEST_RATIO * np.median(sizes):
         linear = 10 ** round(np.log10(np.median(sizes)))
@@ -121,6 +132,15 @@ def _curves(axes: Axes, panel: Panel) -> list[Any]:
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.grid(axis="y")
     return list(handles)
+
+
+def _lines(axes: Axes, panel: Panel) -> list[Any]:
+    axes.locator_params(axis="x", nbins=4, integer=True)
+    axes.grid(axis="y")
+    return [
+        axes.plot(s.x, s.y, color=_pick(_COLOURS, n), marker="." if len(s.x) < 30 else "")[0]
+        for n, s in enumerate(panel.series)
+    ]
 
 
 def _points(axes: Axes, panel: Panel) -> list[Any]:

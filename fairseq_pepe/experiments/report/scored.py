@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from fairseq_pepe.experiments.report.counts import remembered
 from fairseq_pepe.experiments.results import Comparison, Outputs
 from fairseq_pepe.experiments.schema import Scoring
 from fairseq_pepe.formats.table import read_rows
@@ -48,7 +49,11 @@ class Scored:
 
 
 def score(
-    comparison: Comparison, scoring: Scoring, bootstrap: Bootstrap, corpus: Sequence[str] = ()
+    comparison: Comparison,
+    scoring: Scoring,
+    bootstrap: Bootstrap,
+    corpus: Sequence[str] = (),
+    counts_folder: Path | None = None,
 ) -> Scored:
     """YiSi's vectors are read, or trained on `corpus`, or else on the train rows' post-edits."""
     scorer = Scorer(Settings(**scoring.model_dump(exclude={"yisi", "vectors"})))
@@ -60,10 +65,7 @@ def score(
     elif scoring.yisi and (table := max(systems, key=lambda s: s.train_rows).train_table):
         scorer.add_yisi((row.text("pe") for row in read_rows([table], ("mt", "pe"))), texts)
     scorer.check_spacing(references)
-    return Scored(
-        comparison,
-        scorer.measure(drafts, references),
-        [(s, [scorer.measure(run, references) for run in s.texts]) for s in systems],
-        sign(scorer, bootstrap),
-        bootstrap,
-    )
+    with remembered(scorer, comparison, counts_folder):
+        baseline = scorer.measure(drafts, references)
+        measured = [(s, [scorer.measure(run, references) for run in s.texts]) for s in systems]
+    return Scored(comparison, baseline, measured, sign(scorer, bootstrap), bootstrap)
