@@ -124,7 +124,7 @@ def test_flags_in_tables_exist(monkeypatch):
     monkeypatch.chdir(ROOT)
     known = {flag for command in _COMMANDS for flag in pepe_flags(command)}
     for arch in ("pepe", "pepe_base", "ape_transformer_base"):
-        arguments = ["data", *READERS_FLAGS.split(), "--arch", arch]
+        arguments = ["data", *READERS_FLAGS.split(), "--arch", arch, "--optimizer", "bert_adam"]
         known |= {*flags_of(fairseq_parser("fairseq-train", arguments))}
     known |= {*flags_of(import_module("fairseq.options").get_generation_parser(interactive=True))}
     for script in [*ROOT.glob("scripts/**/*.py"), *ROOT.glob("scripts/recipes/*.sh")]:

@@ -11,7 +11,8 @@ STUDIES = ROOT / "scripts" / "studies"
 @pytest.mark.parametrize(
     ("grid", "tables", "runs"),
     [
-        ("variants", ["usp", "pooled"], 1 + 6 * 3),
+        ("variants", ["usp"], 2 + 8 * 3),
+        ("gpu", ["table"], 4),
         ("decoders", ["own", "general"], 1 + 14 * 3),
         ("alternatives", ["table"], 5),
     ],
@@ -31,12 +32,3 @@ def test_a_match_is_the_users_own_latest(tmp_path, least, fuzzy):
     files = given, output, write_table(tmp_path / "past.tsv", past)
     run([sys.executable, STUDIES / "alternatives.py", *files, "--match", least])
     assert [row["ape"] for row in read_table(output)] == ["new", fuzzy, "MT", "MT"]
-
-
-def test_the_first_stage_learns_no_word_of_a_held_out_row(tmp_path):
-    rows = [{"src": "s", "mt": s, "pe": f"{s} {s}", "split": s} for s in ("train", "valid", "test")]
-    table, output = write_table(tmp_path / "in.tsv", rows), tmp_path / "out.tsv"
-    run([sys.executable, STUDIES / "pool.py", table, output, "--added", 50])
-    pooled = read_table(output)
-    assert [row["split"] for row in pooled] == ["train", "valid", *["train"] * 50]
-    assert {word for row in pooled[2:] for word in row["pe"].split()} == {"train"}

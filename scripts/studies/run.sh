@@ -9,6 +9,8 @@ table=$data/$2.tsv work=${PEPE_RUNS:-runs}/$1.$2
 shift 2
 PATH=$PWD/.venv/bin:$PATH
 mkdir -p "$work"
+# glibc would map each large tensor anew, which costs the papers' decoder a quarter of its time.
+export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000
 
 backbone() {
     [ -f "$work/backbone/tokenizer.json" ] || python scripts/small_backbone.py "$work/backbone" "$@"
@@ -17,13 +19,10 @@ backbone() {
 case $study in
 variants)
     backbone "$table" --layers 2
-    python scripts/studies/pool.py "$table" "$work/pooled.tsv"
     pepe experiment scripts/studies/variants.toml -o "$work" --set "usp=$table" \
-        --set "pooled=$work/pooled.tsv" --set "backbone=$work/backbone" "$@"
+        --set "backbone=$work/backbone" "$@"
     ;;
 decoders)
-    # glibc would map each large tensor anew, which costs the papers' decoder a quarter of its time.
-    export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000
     general=${GENERAL:-$data/mlqe-pe.en-de.tsv}
     backbone "$table" "$general"
     pepe experiment scripts/studies/decoders.toml -o "$work" --set "own=$table" \
