@@ -12,12 +12,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from fairseq_pepe.cli import common, engine_flags, inputs, instruction_flags, ranges
+from fairseq_pepe.cli import common, engine_flags, inputs, instruction_flags
 from fairseq_pepe.editing.explanations import explain, list_suggestions
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.errors import PepeError, file_error
 from fairseq_pepe.formats.editable import Answer, Merged, TableFile
-from fairseq_pepe.formats.options import CONFIRMED, DEFAULTS, LOCKED, NOT_MT
+from fairseq_pepe.formats.options import CONFIRMED, LOCKED, NOT_MT
 from fairseq_pepe.formats.units import Alternative
 from fairseq_pepe.jobs.files import FileEditor, Outcome
 from fairseq_pepe.jobs.filling import Filler, Origin
@@ -62,14 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     engine_flags.add_engine(empty, "fill them from matches, and the rest from this engine")
     instruction_flags.add_instruct(parser)
-    limits = parser.add_argument_group("subtitles", "No edit takes a cue past these. 0 lifts one.")
-    for flag, default, meaning in (
-        ("--max-line-length", DEFAULTS.max_line_length, "characters a line"),
-        ("--max-cps", DEFAULTS.max_cps, "characters a second"),
-    ):
-        limits.add_argument(
-            flag, type=ranges.count, metavar="N", help=f"{meaning} (default: {default})"
-        )
+    inputs.add_subtitle_limits(parser, "No edit takes a cue past these. 0 lifts one.")
 
 
 def run(arguments: argparse.Namespace) -> None:

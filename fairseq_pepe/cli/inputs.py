@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from fairseq_pepe.cli import common
+from fairseq_pepe.cli import common, ranges
 from fairseq_pepe.formats import registry
 from fairseq_pepe.formats.inputs import FLAGS, Inputs
-from fairseq_pepe.formats.options import NOT_MT, UNCONFIRMED, FileOptions
+from fairseq_pepe.formats.options import DEFAULTS, NOT_MT, UNCONFIRMED, FileOptions
 from fairseq_pepe.formats.source import is_encoding
 from fairseq_pepe.formats.tables.headers import MEANINGS
 
@@ -43,7 +43,7 @@ def add_inputs(
     group.add_argument(
         "--include",
         action="extend",
-        type=_some_of(include),
+        type=some_of(include),
         metavar="KINDS",
         help=f"also take these segments: {', '.join(include)} or all, with commas between",
     )
@@ -75,6 +75,17 @@ def add_languages(parser: "argparse._ActionsContainer") -> None:
     )
 
 
+def add_subtitle_limits(parser: argparse.ArgumentParser, description: str) -> None:
+    limits = parser.add_argument_group("subtitles", description)
+    for flag, default, meaning in (
+        ("--max-line-length", DEFAULTS.max_line_length, "characters a line"),
+        ("--max-cps", DEFAULTS.max_cps, "characters a second"),
+    ):
+        limits.add_argument(
+            flag, type=ranges.count, metavar="N", help=f"{meaning} (default: {default})"
+        )
+
+
 def file_options(arguments: argparse.Namespace) -> FileOptions:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     plain = ("format", "encoding", "sheet", "ignore_names", "max_line_length", "max_cps", "fills")
@@ -97,7 +108,7 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _some_of(choices: Sequence[str]) -> Callable[[str], Sequence[str]]:
+def some_of(choices: Sequence[str]) -> Callable[[str], Sequence[str]]:
     def parse(text: str) -> Sequence[str]:
         chosen = choices if text == "all" else [name.strip() for name in text.split(",")]
         if not {*chosen} <= {*choices}:

@@ -27,6 +27,7 @@ _COMMANDS = {
     "train": "train a model on post-edits",
     "learn": "store post-edits in the memory",
     "edit": "post-edit machine translation",
+    "check": "find what is wrong in translations",
     "score": "score MT and its edits against post-edits",
     "users": "list, show, export or forget users",
     "glossary": "set the terms that must be used",
@@ -67,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warn_once = functools.cache(lambda text: logger.warning("Warning: %s", text))
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             wildcards.expand(arguments)
-            arguments.run(arguments)
+            status = arguments.run(arguments) or 0
         sys.stdout.flush()
     except PepeError as error:
         logger.error("pepe: %s", error)
@@ -90,7 +91,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, terminate)
         logger.removeHandler(handler)
         logger.propagate = True
-    return 0
+    return status
 
 
 class _Version(argparse.Action):

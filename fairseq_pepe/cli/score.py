@@ -12,6 +12,7 @@ from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.table import Row
 from fairseq_pepe.jobs import replay
 from fairseq_pepe.jobs.corrections import read_post_edits
+from fairseq_pepe.jobs.tally import describe_help
 from fairseq_pepe.metrics.scorecard import describe, scorecard
 from fairseq_pepe.metrics.scores import Scorer, Settings
 
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--replay",
         action="store_true",
-        help="edit each row and then learn it, in order, and plot the effort saved",
+        help="edit each row and then learn it, in order, and show what each kind of help saved",
     )
     parser.add_argument(
         "--model",
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
     rows = _with_post_edits(rows, files.name)
     triplets = [row.triplet(arguments.user, arguments.project) for row in rows]
     if arguments.replay:
-        edited = replay.replay(triplets, arguments.model)
+        edited, tally = replay.replay(triplets, arguments.model)
         rows = [row.with_cell("ape", text) for row, text in zip(rows, edited, strict=True)]
     else:
         _doubt_edits(rows)
@@ -77,11 +78,12 @@ def run(arguments: argparse.Namespace) -> None:
         spaced = [replace(t, mt=scorer.spaced(t.mt), pe=scorer.spaced(t.pe)) for t in triplets]
         curve = replay.curve(spaced, [scorer.spaced(text) for text in texts["ape"]])
     if arguments.json:
-        card |= {"replay": [asdict(point) for point in curve]} if curve else {}
+        if curve:
+            card |= {"replay": [asdict(point) for point in curve], "help": tally.figures()}
         print(json.dumps(card, ensure_ascii=False, indent=1))
         return
     if curve:
-        print(replay.plot(curve), end="\n\n")
+        print(replay.plot(curve), describe_help(tally.figures()), sep="\n\n", end="\n\n")
     print(describe(card))
 
 

@@ -8,6 +8,7 @@ from fairseq_pepe.assist import concordance
 from fairseq_pepe.assist.checks.delivered import Delivered, find_faults, inconsistent
 from fairseq_pepe.assist.checks.findings import Finding
 from fairseq_pepe.assist.checks.habits import check_habits
+from fairseq_pepe.assist.checks.terms import check_terms
 from fairseq_pepe.assist.completion.completer import Completer, Completion
 from fairseq_pepe.assist.concordance import Concordance, Occurrence
 from fairseq_pepe.assist.similar import Similar, find_similar
@@ -72,6 +73,8 @@ class Assistant:
         ):
             made = decide(segment, {"rules": proposals}, memory_first=True).made
             findings = self._against_history(segment, [edit for edit, _ in made], rival)
+            with knowledge.store.reading() as db:
+                findings += check_terms(db, segment) if knowledge.uses_memory else ()
             found.append(sorted(findings, key=lambda finding: (finding.start, finding.end)))
         return found
 

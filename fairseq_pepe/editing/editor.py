@@ -122,7 +122,7 @@ class PostEditor:
     ) -> "list[Finding]":
         """Find what is wrong in a translation of `src`, in the order of `text`."""
         segment = _segment(src, text, user, project, language=language)
-        return self._pipeline.assistant.check([segment])[0]
+        return self._pipeline.check([segment])[0]
 
     def complete(
         self,

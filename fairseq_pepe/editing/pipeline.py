@@ -30,7 +30,8 @@ from fairseq_pepe.proposers.registry import Advice, ask_all
 from fairseq_pepe.text.segments import DEFAULT_USER, Segment, Triplet, check_texts
 
 if TYPE_CHECKING:
-    from fairseq_pepe.editing.assistant import Assistant
+    from fairseq_pepe.assist.checks.findings import Finding
+    from fairseq_pepe.editing.assistant import Assistant, Rival
     from fairseq_pepe.proposers.instruction.instructor import Instructor
 
 MOST_CONSULTED = 32
@@ -149,6 +150,16 @@ class Pipeline:
         return (
             self._noticed(segments, results, unknown, explain) if knowledge.uses_memory else results
         )
+
+    def check(
+        self, segments: Sequence[Segment], rivals: "Sequence[Rival | None] | None" = None
+    ) -> "list[list[Finding]]":
+        """Check the text in each segment's `mt`, and warn of a mistyped name as `edit` does."""
+        found = self.assistant.check(segments, rivals)
+        unknown = self._warn_of_unknown({segment.user for segment in segments})
+        if self.knowledge.uses_memory:
+            self._noticed(segments, [Result(s.mt, ()) for s in segments], unknown, explain=False)
+        return found
 
     def offer(self, segments: Sequence[Segment], results: Sequence[Result]) -> None:
         """Note what the user was given, so that their post-edit shows what they undid."""

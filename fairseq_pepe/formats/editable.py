@@ -47,12 +47,12 @@ class DocumentFile:
         self.name, self._is_idle = files["mt"].name, False
 
     def survey(self, skipped: Skipped) -> int:
-        count = sum(1 for _ in self._chosen(skipped))
+        count = sum(1 for _ in self.chosen(skipped))
         self._is_idle = not count
         return count
 
     def units(self) -> Iterator[Unit]:
-        return iter(()) if self._is_idle else self._chosen(Skipped())
+        return iter(()) if self._is_idle else self.chosen(Skipped())
 
     def write(self, answers: Iterable[Answer], output: IO[bytes]) -> None:
         changes = ((unit, _patches(unit, cells["ape"])) for unit, cells in answers)
@@ -63,7 +63,7 @@ class DocumentFile:
             return parallel.read_document(self._files, self._options)
         return self._format.open(self._files["mt"], self._options)
 
-    def _chosen(self, skipped: Skipped) -> Iterator[Unit]:
+    def chosen(self, skipped: Skipped) -> Iterator[Unit]:
         units: Iterable[Unit] = self._open().units
         if not isinstance(self._format, DocumentFormat):
             return iter(units)

@@ -58,6 +58,8 @@ class Unit:
     """A subtitle's, in milliseconds."""
     patch: Callable[[str], Sequence[Patch]] | None = None
     """Puts another text in its place, or raises Unfit."""
+    excesses: Callable[[str], Iterable[str]] | None = None
+    """Where the file sets limits: gives a sentence for each that a text in its place is past."""
     fill: Callable[[str], Sequence[Patch]] | None = None
     """Where it awaits a translation: puts one in, and marks it as unconfirmed MT."""
     offer: Callable[[Sequence[Alternative]], Sequence[Patch]] | None = None

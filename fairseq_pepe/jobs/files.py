@@ -1,7 +1,7 @@
 """Post-editing a file's segments, a block at a time."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -44,6 +44,12 @@ class _Fit:
     def held(self, result: Result) -> list[str]:
         held = (item.why for item in result.declined if item.why in self._objections)
         return list(dict.fromkeys(held))
+
+
+def segment_of(unit: Unit, user: str, project: str, known: Collection[str]) -> Segment:
+    """A CAT file names whoever ran the MT, who need not be its post-editor."""
+    gives_way = unit.is_bilingual and unit.user not in known and (user or user in known)
+    return unit.segment(user if gives_way else unit.user or user, project)
 
 
 class FileEditor:
@@ -122,10 +128,7 @@ class FileEditor:
         return fresh
 
     def _segment(self, unit: Unit) -> Segment:
-        # A CAT file names whoever ran the MT, who need not be its post-editor.
-        is_stranger = unit.is_bilingual and unit.user not in self._known
-        gives_way = is_stranger and (self._user or self._user in self._known)
-        return unit.segment(self._user if gives_way else unit.user or self._user, self._project)
+        return segment_of(unit, self._user, self._project, self._known)
 
     def _remember(self, segments: list[Segment], outcomes: list[Outcome]) -> None:
         self._editor.offer(segments, [outcome.result for outcome in outcomes])

@@ -1,6 +1,7 @@
 """Editing each row and then learning it, to see what the post-editor would have saved."""
 
 import logging
+import math
 import warnings
 from collections.abc import Sequence
 from contextlib import closing
@@ -13,6 +14,7 @@ from tqdm import tqdm
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.errors import ScopeWarning
+from fairseq_pepe.jobs.tally import Tally
 from fairseq_pepe.memory.learning import is_stored
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.metrics.scores import ter_counts
@@ -21,6 +23,8 @@ from fairseq_pepe.text.segments import Segment, Triplet
 logger = logging.getLogger(__name__)
 
 _STRETCHES, _BAR = 10, 30
+_ROWS_TYPED = 500
+"""Of more rows than this, an even sample is typed."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,8 @@ class Point:
     ape_edits: int
 
 
-def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
-    """Return what each row would have been offered. `model` is left as it is."""
+def replay(triplets: Sequence[Triplet], model: Path | None) -> tuple[list[str], Tally]:
+    """Return each row's edited text, and what each kind of help did. `model` is left as it is."""
     folder = ModelFolder.open(model) if model else ModelFolder.empty(Path())
     folder.require_memory()
     if model and folder.memory.exists():
@@ -49,7 +53,8 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
     texts = []
     with closing(Pipeline(folder, store)) as editor, warnings.catch_warnings():
         warnings.simplefilter("ignore", ScopeWarning)
-        for row in tqdm(triplets, unit="row", disable=None, leave=False):
+        tally, step = Tally(editor.assistant), math.ceil(len(triplets) / _ROWS_TYPED)
+        for number, row in enumerate(tqdm(triplets, unit="row", disable=None, leave=False)):
             segment = Segment(
                 row.user,
                 row.src,
@@ -58,9 +63,11 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> list[str]:
                 language=row.language,
                 context=row.context,
             )
-            texts.append(editor.edit_and_offer([segment])[0].text)
+            (result,) = editor.edit_and_offer([segment])
+            texts.append(result.text)
+            tally.add(segment, result, row.pe, types=number % step == 0)
             editor.learn(row)
-    return texts
+    return texts, tally
 
 
 def curve(triplets: Sequence[Triplet], texts: Sequence[str]) -> list[Point]:

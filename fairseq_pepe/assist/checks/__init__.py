@@ -1,1 +1,1 @@
-"""Finding what is wrong in a translation. `checker.py` gathers the kinds."""
+"""Finding what is wrong in a translation. `editing/assistant.py` gathers the kinds."""

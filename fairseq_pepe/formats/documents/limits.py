@@ -1,7 +1,7 @@
 """The sizes that a file allows its translations."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import regex
@@ -49,3 +49,14 @@ def require_within(limits: Iterable[Limit], old: str, new: str) -> None:
             raise Unfit(f"it passes the unit's limit of {most} {measure.name}")
         if least is not None and -growth > max(total - least, 0) // sharers:
             raise Unfit(f"it falls below the unit's minimum of {least} {measure.name}")
+
+
+def excesses(limits: Iterable[Limit], old: str, new: str) -> Iterator[str]:
+    """Describe each limit that `new` is past, in the place of `old`."""
+    for measure, least, most, total, sharers in limits:
+        size = measure.size(new) + (0 if total is None else total - measure.size(old))
+        has = f"{'With the segments that share its limit, it' if sharers > 1 else 'It'} has"
+        if most is not None and size > most:
+            yield f"{has} {size} {measure.name}, and the limit is {most}."
+        if least is not None and size < least:
+            yield f"{has} {size} {measure.name}, and the minimum is {least}."

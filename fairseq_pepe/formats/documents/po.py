@@ -7,7 +7,7 @@ from functools import partial
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.documents.contexts import context_of
-from fairseq_pepe.formats.documents.limits import flagged, require_within
+from fairseq_pepe.formats.documents.limits import excesses, flagged, require_within
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Atom, Patch, Unfit, require_encodable, respell
 from fairseq_pepe.formats.source import BOM, NAME_THE_ENCODING, Source, is_encoding
@@ -107,6 +107,7 @@ def _units(source: Source, codec: str, remedy: str) -> Iterator[Unit]:
                 is_mt=False if entry.is_fuzzy and entry.is_borrowed else None,
                 shares_source=not is_singular and len(forms) > 2,
                 patch=partial(_patch, entry, form, codec, entry.text(form)),
+                excesses=partial(excesses, flagged(entry.flags), entry.text(form)),
                 fill=None if entry.text(form).strip() else partial(_fill, entry, form, codec, src),
             )
             if language.partition("-")[0] != "en":  # Messages are nearly always written in English.

@@ -4,6 +4,7 @@ A text that comes with line breaks of its own keeps those instead.
 """
 
 import html
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -70,6 +71,7 @@ def _units(source: Source, codec: str, is_vtt: bool, options: FileOptions) -> It
             times=times,
             block=number,
             patch=cue.patch,
+            excesses=cue.excesses,
         )
 
 
@@ -181,6 +183,17 @@ class _Cue:
         else:
             parts = [self.newline.join(lines)]
         return [Patch(self.start, self.start + len(self.raw.encode()), "".join(parts))]
+
+    def excesses(self, text: str) -> Iterator[str]:
+        old = join_lines(self.lines)
+        lines = text.split("\n") if "\n" in text else self._broken(old, text)
+        sizes = [*map(_length, self.lines if text == old else lines)]
+        longest, fastest = self.options.max_line_length, self.options.max_cps
+        if longest and max(sizes, default=0) > longest:
+            yield f"A line has {max(sizes)} characters, and the limit is {longest}."
+        if fastest and 0 < fastest * self.milliseconds < 1000 * sum(sizes):
+            speed = math.ceil(10_000 * sum(sizes) / self.milliseconds) / 10
+            yield f"It has {speed:g} characters a second, and the limit is {fastest}."
 
     def _broken(self, old: str, text: str) -> list[str]:
         """Give each speaker a line, unless the cue did not. A text that was cut short gets one."""

@@ -97,6 +97,7 @@ def _units_in(
             is_locked=facts.get("translate") == "no"
             or any(start < holder.end and holder.start < end for start, end in tangles),
             patch=partial(_patch, codes, target, text, check) if target else None,
+            excesses=partial(check.excesses, text, target),
             block=node.start,
         )
         if is_2:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
 from fairseq_pepe.formats import xml_tree
 from fairseq_pepe.formats.documents.inline import Codes, text_of
@@ -12,6 +13,7 @@ from fairseq_pepe.formats.documents.limits import (
     LINES,
     Limit,
     Measure,
+    excesses,
     flagged,
     in_bytes,
     require_within,
@@ -36,10 +38,33 @@ _RESTRICTIONS = (
 """Each with the attribute that names its profile, the default, and what gives a code its size."""
 _RANGE = re.compile(r"\s*(?:(\d{1,9})\s*,)?\s*(?:(\d{1,9})|\*)\s*")
 
-Check = Callable[[str, str, Node | None, str], None]
-"""Takes a segment's old and new text, its target and that one's new content. Raises Unfit."""
 _Texts = list[tuple[str, Node]]
 """The texts that a limit binds, each with its element."""
+
+
+@dataclass
+class Check:
+    """The limits of one unit. Few units are ever edited, so they are read when first needed."""
+
+    profiles: Mapping[str, str]
+    read: Callable[[], list[Limit]]
+
+    @cached_property
+    def _limits(self) -> list[Limit]:
+        return self.read()
+
+    def __call__(self, old: str, new: str, target: Node | None, content: str) -> None:
+        """Take a segment's old and new text, its target and that one's new content. Raise Unfit."""
+        require_within(self._limits, text_of(old), text_of(new))
+        if "Restriction" in content:
+            _check_spans(self.profiles, target, content)
+
+    def excesses(self, old: str, target: Node | None, new: str) -> Iterator[str]:
+        yield from excesses(self._limits, text_of(old), text_of(new))
+        for node in target.descendants() if target and new == old else ():
+            limits = (limit for limit, _ in _ranges(node, self.profiles))
+            for excess in excesses(limits, "", node.all_text):
+                yield f"«{node.all_text[:80]}» has a limit of its own. {excess}"
 
 
 class Limits:
@@ -52,20 +77,10 @@ class Limits:
 
     def checker(self, unit: Node, above: Sequence[Node], profiles: Node | None) -> Check:
         chosen = profiles.attributes if profiles else {}
-        limits: list[Limit] | None = None
-
-        def check(old: str, new: str, target: Node | None, content: str) -> None:
-            nonlocal limits
-            if limits is None:  # Few units are ever edited.
-                limits = [
-                    *self._of_version_2(unit, above, chosen),
-                    *self._of_version_1(unit, above),
-                ]
-            require_within(limits, text_of(old), text_of(new))
-            if "Restriction" in content:
-                _check_spans(chosen, target, content)
-
-        return check
+        return Check(
+            chosen,
+            lambda: [*self._of_version_2(unit, above, chosen), *self._of_version_1(unit, above)],
+        )
 
     def _of_version_2(
         self, unit: Node, above: Sequence[Node], profiles: Mapping[str, str]

@@ -105,7 +105,7 @@ def name_columns(
         if column in required or (column == "mt" and (NO_MT in options.include or options.fills)):
             take(column, targets)
     for column in required:
-        if column not in found:
+        if column not in found and not (column == "pe" and options.mt_stands_in and "mt" in found):
             raise _missing(place, cells, column)
     columns = {position: column for column, position in found.items()}
     return tuple(
@@ -125,7 +125,7 @@ def _judged(rows: Iterator[Row]) -> Iterator[Row]:
     assert first.heading
     spelled = dict(zip(map(column_name, first.header), first.heading.cells, strict=True))
     draft = "mt" if "mt" in spelled else next((n for n in spelled if _usual(n) == _TARGET), None)
-    if not draft or _usual(column_name(spelled["pe"])) != _VAGUE:
+    if not draft or _usual(column_name(spelled.get("pe", "pe"))) != _VAGUE:
         return chain([first], rows)
     top = [first, *islice(rows, _ROWS_JUDGED)]
     filled = [row for row in top if _start(row, draft) and _start(row, "pe")]
