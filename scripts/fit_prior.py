@@ -38,7 +38,7 @@ def trials_of(table: Path) -> Trials:
     packed = []
     for lessons in filter(None, users.values()):
         experience = Experience(range(len(lessons)), list(lessons.values()))
-        packed += run_trials(experience, list(lessons), experience.sources)
+        packed += run_trials(experience, list(lessons), experience.last_rows(range(len(lessons))))
     return np.frombuffer(b"".join(packed), TRIAL)
 
 

@@ -3,7 +3,8 @@
 import logging
 import sqlite3
 
-from fairseq_pepe.memory import schema, scopes, shapes, standing
+from fairseq_pepe.memory import calibrating, schema, shapes, standing
+from fairseq_pepe.memory.lessons import add_lesson
 from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.repeats import Key
 from fairseq_pepe.memory.rows import read_triplets
@@ -23,10 +24,10 @@ def rebuild(db: sqlite3.Connection) -> None:
         logger.info("Counting the rules of %s post-edits anew.", f"{len(numbers):,}")
     for number in numbers:
         if lesson := draw_lesson(*read_triplets(db, [number])):
-            scopes.add_lesson(db, number, lesson)
+            add_lesson(db, number, lesson)
     query = "SELECT DISTINCT user, project, language FROM triplets WHERE is_latest"
-    scopes.refresh(db, [Shelf(*row) for row in db.execute(query)])
-    scopes.calibrate_team(db)
+    calibrating.refit(db, [Shelf(*row) for row in db.execute(query)])
+    calibrating.calibrate_team(db)
     query = f"""
         SELECT DISTINCT {", ".join(Key._fields)} FROM triplets WHERE (user, segment) IN
         (SELECT user, segment FROM triplets WHERE NOT is_latest)"""

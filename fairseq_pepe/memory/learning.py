@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.memory import matches, offers, projects, schema, scopes, shapes, standing
+from fairseq_pepe.memory import (
+    calibrating,
+    matches,
+    offers,
+    projects,
+    schema,
+    scopes,
+    shapes,
+    standing,
+)
+from fairseq_pepe.memory.lessons import add_lesson
 from fairseq_pepe.memory.reach import Reach, Shelf
 from fairseq_pepe.memory.repeats import SAME, Key, Past, history, seen_before
 from fairseq_pepe.memory.rows import read_triplets, start_import
@@ -63,10 +73,10 @@ def learn(
     """Store all the corrections or none. With a `name`, they are an import that can be undone."""
     edited = [(Key.of(c.triplet), c) for c in corrections if c.triplet.mt.strip()]
     pairs: dict[Key, dict[str, Triplet]] = {}
-    for row in (c.triplet for c in corrections if not c.triplet.mt.strip()):
-        variants = pairs.setdefault(Key.of(row), {})
-        variants.pop(row.pe, None)
-        variants[row.pe] = row
+    for pair in (c.triplet for c in corrections if not c.triplet.mt.strip()):
+        variants = pairs.setdefault(Key.of(pair), {})
+        variants.pop(pair.pe, None)
+        variants[pair.pe] = pair
     with store.writing() as db:
         rows = _to_store(db, edited, is_file=name is not None)
         new = [row.correction.triplet for row in rows if row.is_new]
@@ -90,13 +100,14 @@ def learn(
                 firsts.setdefault(row.key, number)
             if row.is_new:
                 if lesson := next(lessons):
-                    scopes.add_lesson(db, number, lesson)
+                    add_lesson(db, number, lesson)
                 changed |= {row.key.shelf, *replaced}
+                scopes.touch(db, {*replaced} - {row.key.shelf})
                 learned.replaced += bool(replaced)
                 learned.ruleless += lesson is None
         for key, first in firsts.items():
             standing.judge(db, key, first)
-        scopes.refresh(db, changed)
+        store.calibrator.refresh(db, changed)
     return learned
 
 
@@ -119,7 +130,7 @@ def learn_trained(
     with store.writing() as db:
         if alone:
             db.execute("DELETE FROM trained")
-            scopes.share(db)
+            calibrating.share(db)
         rows = ((*Key.of(c.triplet), c.triplet.pe) for c in corrections)
         db.executemany(f"INSERT OR IGNORE INTO trained {query}", rows)
 
@@ -128,7 +139,7 @@ def learn_trained(
 def share(store: Store) -> int:
     """Count the team's rules anew. Return the number of users whom they come from."""
     with store.writing() as db:
-        return scopes.share(db)
+        return calibrating.share(db)
 
 
 def is_stored(db: sqlite3.Connection, triplet: Triplet) -> bool:
@@ -191,7 +202,7 @@ def _restore(db: sqlite3.Connection, key: Key) -> None:
         [(chosen.number, row.number) for row in own if row.is_latest != (row is chosen)],
     )
     if chosen.is_repeat and (lesson := draw_lesson(*read_triplets(db, [chosen.number]))):
-        scopes.add_lesson(db, chosen.number, lesson)
+        add_lesson(db, chosen.number, lesson)
     standing.judge(db, key)
 
 
@@ -225,8 +236,8 @@ def undo_import(store: Store, number: int) -> int:
         at_stake = {*keys, *(key._replace(language="") for key in keys)}
         for key in at_stake:
             _restore(db, key)
-        scopes.refresh(db, {key.shelf for key in at_stake}, refit=True)
-        scopes.refit_projects(db, {key.project for key in keys} & {*projects.list_members(db)})
+        calibrating.refit(db, {key.shelf for key in at_stake})
+        calibrating.refit_projects(db, {key.project for key in keys} & {*projects.list_members(db)})
         scopes.touch_team(db)
         return sum(not row[0] for row in deleted) + sum(
             db.execute(f"DELETE FROM {table} WHERE import = ?", (number,)).rowcount

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from fairseq_pepe.memory import pins, projects, rulebook, schema, scopes
+from fairseq_pepe.memory import calibrating, pins, projects, rulebook, schema, scopes
 from fairseq_pepe.memory.rows import select_triplets
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.text.segments import Triplet
@@ -85,7 +85,7 @@ def forget(store: Store, user: str) -> int:
             [row[:1] for row in list_imports(db) if not row[3]],
         )
         scopes.touch_team(db)
-        scopes.refit_projects(db, shared)
+        calibrating.refit_projects(db, shared)
         rulebook.erase_stray_labels(db)
         pins.erase_strays(db, shared)
     store.scrub()

@@ -21,8 +21,8 @@ def list_rules(
 
     A project's list leaves out a general block of a rule that only another project has.
     """
-    cache = scopes.Scopes()
     with store.reading() as db:
+        cache = store.scopes
         own, labels = cache.own(db, Shelf(user, project, language)), blocked(db, user, project)
         query = "SELECT rule FROM blocks WHERE user = ? AND project = ?"
         made_here = {name for (name,) in db.execute(query, (user, project))}
@@ -31,7 +31,7 @@ def list_rules(
             for name, label in labels.items()
             if label and (name in made_here or _find(db, user, project, name, cache))
         }
-    records = rule_records(own.experience) if own else []
+        records = rule_records(own.experience) if own else []
     return [record for record in records if record.rule.name not in labels], shown
 
 
@@ -48,7 +48,7 @@ def blocked(db: sqlite3.Connection, user: str, project: str) -> dict[str, str]:
 def block(store: Store, user: str, name: str, project: str = NO_PROJECT) -> Rule:
     """Block a rule in reach, with its variants. With no project, it is blocked in all."""
     with store.writing() as db:
-        if rules := _find(db, user, project, name, scopes.Scopes()):
+        if rules := _find(db, user, project, name, store.scopes):
             db.executemany(
                 "REPLACE INTO blocks (user, project, rule, named, label) VALUES (?, ?, ?, ?, ?)",
                 [(user, project, r.name, name, str(r) * (r.name == name)) for r in rules],

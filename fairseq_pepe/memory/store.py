@@ -13,6 +13,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 from fairseq_pepe import storage
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory import derived, schema
+from fairseq_pepe.memory.calibrating import Calibrator
+from fairseq_pepe.memory.scopes import Scopes
 from fairseq_pepe.memory.seals import DamagedError
 from fairseq_pepe.text.languages import languages_agree
 
@@ -26,7 +28,8 @@ _UNWRITABLE = (
     sqlite3.SQLITE_READONLY,
     sqlite3.SQLITE_CANTOPEN,
 )
-_Arguments, _Value = ParamSpec("_Arguments"), TypeVar("_Value")
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
 _Stamps = list[tuple[int, int] | None]
 
 
@@ -52,6 +55,7 @@ class Store:
 
     def close(self) -> None:
         self._db.close()
+        self._drop_scopes()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -67,8 +71,13 @@ class Store:
         """Change all or nothing. What `matters` waits for other writers, and for the disk."""
         with self._lock, self._reporting():
             self._keep_current(to_write=matters)
-            with self._change(matters) as db:
-                yield db
+            try:
+                with self._change(matters) as db:
+                    yield db
+            except BaseException:
+                if matters:  # They may hold rows that are now rolled back.
+                    self._drop_scopes()
+                raise
 
     def rebuild(self) -> None:
         """Work out the derived tables anew. If the file cannot be written, do so in RAM."""
@@ -80,6 +89,7 @@ class Store:
     def scrub(self) -> None:
         """Leave no trace of deleted rows in the file or its log."""
         with self._lock, self._reporting("Deleted text may remain in it, so run forget again"):
+            self._drop_scopes()
             self._db.execute("VACUUM")
             if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise sqlite3.OperationalError("database is locked")
@@ -101,6 +111,10 @@ class Store:
                 db.execute("BEGIN IMMEDIATE")
             yield db
 
+    def _drop_scopes(self) -> None:
+        self.scopes = Scopes()
+        self.calibrator = Calibrator(self.scopes)
+
     def _keep_current(self, *, to_write: bool = False) -> None:
         if self._process != os.getpid():
             self._inherited.append(self._db)  # SQLite forbids even closing it after a fork.
@@ -112,6 +126,7 @@ class Store:
     def _connect(self) -> None:
         """If the file cannot be written, or its disk is full, change nothing and watch it."""
         self._process, self._stamps = os.getpid(), None
+        self._drop_scopes()
         if self._path is None:
             self._open(":memory:")
             return

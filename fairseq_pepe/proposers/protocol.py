@@ -29,13 +29,16 @@ class Knowledge:
     """All that a model knows. Each request makes its proposers from this."""
 
     store: Store
-    scopes: Scopes = field(default_factory=Scopes)
     uses_memory: bool = True
     network: "Network | None" = None
     instructor: "Instructor | None" = None
     gate: Gate = field(default_factory=lambda: Gate({}, None))
     explain: bool = False
     """Whether the request also wants what was far from being made, in order to say why."""
+
+    @property
+    def scopes(self) -> Scopes:
+        return self.store.scopes
 
 
 class MemoryProposer(ABC):

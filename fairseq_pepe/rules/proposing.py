@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairseq_pepe.rules.counting.contexts import ANYWHERE
 from fairseq_pepe.rules.counting.evidence import Evidence
-from fairseq_pepe.rules.counting.experience import ANYWHERE, Experience
+from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.extracting.lessons import MOST_UNITS
 from fairseq_pepe.rules.pairs import join_pairs
 from fairseq_pepe.rules.scoring.calibration import LEAST_CONFIDENCE, LEAST_SCORE, Calibration
@@ -182,10 +183,12 @@ def _proposal(
     chances = max(int(evidence.met[number, ANYWHERE]), taken)
     if evidence.retired[number]:
         passes = evidence.passed_in[number, :_MOST_EXAMPLES].tolist()
-        examples = experience.shown([row for row in passes if row > evidence.took_in[number, 0]])
+        examples = experience.shown(
+            experience.ids([row for row in passes if row > evidence.took_in[number, 0]])
+        )
     else:
         sources = evidence.took_in[number, :_MOST_EXAMPLES].tolist()
-        examples = experience.shown(experience.rows_taking(int(evidence.take[number]), sources))
+        examples = experience.shown(experience.examples(int(evidence.take[number]), sources))
     return Proposal(
         candidate.edits(),
         score,

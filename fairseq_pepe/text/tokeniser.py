@@ -15,7 +15,6 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import regex
-from tokenizers import Tokenizer
 
 from fairseq_pepe.text.markup import stand_in
 from fairseq_pepe.text.unigram import Unigram
@@ -81,6 +80,8 @@ class Tokeniser(ABC):
 
     @cached_property
     def _model(self) -> Any:
+        from tokenizers import Tokenizer  # A model with no network never needs it.
+
         return Tokenizer.from_str(self.definition).model
 
     @cached_property

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fairseq_pepe.rules.agreement.clauses import Spot
-from fairseq_pepe.rules.counting.tally import Floats
+from fairseq_pepe.rules.counting.arrays import Floats
 from fairseq_pepe.rules.scoring.logistic import chances, fit_logistic
 
 _STIFFNESS = 0.5

@@ -1,59 +1,62 @@
-"""Which rules match some texts, and how often the user took each and passed it up."""
+"""Which rules match some texts, and how often the user took each and passed it up.
+
+For Handy -> Mobiltelefon in "Mein Handy piept", the package's three rows give:
+
+                anywhere  left  right
+    took        1         1     0
+    passed      1         0     0
+    met         3         2     0
+
+Each match is laid beside the chances in its pattern's history, to see which contexts they share.
+Hundreds of rules match a sentence, and nearly all are flukes. So `_promising` sifts them by one
+count, and `_count` works out the rest for the few that are left.
+"""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from fairseq_pepe.rules.counting.chances import IN_A_ROW, Chances, worth_counting
-from fairseq_pepe.rules.counting.experience import (
-    ANYWHERE,
-    CONTEXTS,
-    LEFT,
-    RIGHT,
-    Experience,
-    Sites,
-    beside,
-)
-from fairseq_pepe.rules.counting.tally import (
-    Flags,
-    Floats,
-    Ints,
-    Sieve,
-    Tally,
-    join,
-    multipliers,
-    pack,
-    places_among,
-)
+from fairseq_pepe.rules.counting import contexts
+from fairseq_pepe.rules.counting.arrays import Flags, Floats, Ints, opens_run, ranges, run_starts
+from fairseq_pepe.rules.counting.chances import IN_A_ROW
+from fairseq_pepe.rules.counting.contexts import ANYWHERE, CONTEXTS, LEFT, RIGHT, count_bits
+from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.counting.histories import Histories, find_histories
+from fairseq_pepe.rules.counting.sites import Sites
 from fairseq_pepe.rules.extracting.windows import Company
-from fairseq_pepe.rules.rule import LONGEST, SHAPES
+from fairseq_pepe.rules.rule import LONGEST
 
-_SAMPLED_TAKES, _SAMPLED_PASSES = 8, 24
-_LEAST_SHARE = 0.5
+SAMPLED_TAKES, SAMPLED_PASSES = 8, 24
+LEAST_SHARE = 0.5
 """How far a rule's share of all its chances may lie below its rate, which ignores other edits."""
-_HABIT_SHARE = 0.75
-# The takes that make a habit in each context. The vaguer contexts hold none.
-_HABITS = {"anywhere": 1, "left": IN_A_ROW, "right": IN_A_ROW, "inside": IN_A_ROW}
-_LEAST_HABIT = np.array([_HABITS.get(name, np.inf) for name in CONTEXTS])
-_RULE_WEIGHT, _COMPANY_WEIGHT = multipliers(40)[-2:]
-_COMPANIES = np.array([*Company, Company.LEANS_LEFT, Company.LEANS_RIGHT], np.uint64)
-_COMPANY_CONTEXTS = np.array([ANYWHERE] * len(Company) + [LEFT, RIGHT])
-_COMPANY_KEYS = _COMPANIES * _COMPANY_WEIGHT
-_CHANCES_AT_ONCE = 3000
-"""So few that their contexts stay in the processor's cache."""
+HABIT_SHARE = 0.75
+HABITS = {"anywhere": 1, "left": IN_A_ROW, "right": IN_A_ROW, "inside": IN_A_ROW}
+"""The takes that make a habit in each context. The vaguer contexts hold none."""
+
+_HABIT_CONTEXTS = [list(CONTEXTS).index(name) for name in HABITS]
+_LEAST_HABIT = np.array([*HABITS.values()])
+_MATCHES_AT_ONCE = 1500
+"""So few that their arrays stay in the processor's cache."""
 _SMOOTHING = 1.5
 _PARENTS = {"both": ("left", "right"), "two left": ("left",), "two right": ("right",)}
+_PARENT_COLUMNS = {
+    list(CONTEXTS).index(name): [list(CONTEXTS).index(parent) for parent in parents]
+    for name, parents in _PARENTS.items()
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """A row for each match of a rule. Counts are of sources."""
+    """A row for each match of a rule. Counts are of sources.
+
+    Where the rule's result was there already, as with "16 GB" for 16 -> 16 GB, there was no chance.
+    """
 
     shape: Ints
     place: Ints
     take: Ints
-    """One take of the rule"""
+    """The rule's latest take"""
     took: Ints
     """(match, context)"""
     passed: Ints
@@ -63,163 +66,236 @@ class Evidence:
     rates: Floats
     """(match, context): the smoothed share of takes among takes and passes"""
     reversed: Ints
+    """The user made the opposite edit"""
     streak: Ints
     """Takes since it was last passed up or reversed"""
     retired: Flags
+    """In some context it was a habit, and has since gone untaken three times"""
     company: Ints
     """(match, kind of Company): takes in that company"""
     stands_alone: Flags
     """(match, side): it was taken beside this neighbour, and the neighbour stayed"""
     took_in: Ints
-    """(match, some): the last sources in which it was taken, or -1"""
+    """(match, some): the last sources in which it was taken, the latest first, or -1"""
     passed_in: Ints
 
     def only(self, rows: Ints | Flags) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        names = [field.name for field in fields(cls)]
+        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
 
-def _rates(took: Ints, passed: Ints) -> Floats:
-    """Smooth each context's share of takes towards that of the wider contexts around it."""
-    seen = took + passed + _SMOOTHING
-    anywhere = (took[:, :1] + 0.1) / seen[:, :1]
-    smoothed = (took + _SMOOTHING * anywhere) / seen
-    smoothed[:, ANYWHERE] = anywhere[:, 0]
-    names = list(CONTEXTS)
-    for name, parents in _PARENTS.items():
-        wider = sum(smoothed[:, names.index(parent)] for parent in parents) / len(parents)
-        column = names.index(name)
-        smoothed[:, column] = (took[:, column] + _SMOOTHING * wider) / seen[:, column]
-    return smoothed
+class _Matches(NamedTuple):
+    shapes: Ints
+    places: Ints
+    until: Ints
+    history: Ints
+
+
+class _Pairs(NamedTuple):
+    """Each match beside each chance in its history."""
+
+    shared: Ints
+    """The mask of the contexts that they share"""
+    offsets: Ints
+    """For each match, what to add to a chance's number to get that of their pair"""
+    met: Ints
+    """(match, context), whatever the rule"""
+    traits: Ints
+    """Each chance's"""
 
 
 def gather(
     experience: Experience, sites: Sites, until: Ints, least_rate: float, *, literal: bool
 ) -> Evidence | None:
-    """Find the matches that reach `least_rate` in some context.
+    """Find the matches that reach `least_rate` in some context, or are on a streak.
 
-    Each text is judged by the sources before its own number in `until`. With `literal`, all
-    literal rules are tried, and no others.
+    Each text is judged by the sources before its own number in `until`. With `literal`, only
+    literal rules are tried.
     """
-    patterns = sites.all_patterns(LONGEST if literal else len(SHAPES))  # Literal shapes come first.
-    takes, chances = worth_counting(experience, patterns, 0 if literal else int(until.min()))
-    found = places_among(patterns, experience.take_patterns[takes])
-    if not len(found):
+    keys = sites.all_patterns(0, len(sites))[: LONGEST if literal else None]  # Those come first.
+    shapes, places = experience.chances.are_listed(keys).nonzero()
+    patterns, now = keys[shapes, places], until[sites.texts[places]]
+    order = np.lexsort((now, patterns))  # Matches that share a history come together.
+    parts = []
+    for start in range(0, len(order), _MATCHES_AT_ONCE):
+        part = order[start : start + _MATCHES_AT_ONCE]
+        is_first = opens_run(patterns[part], now[part])
+        firsts = part[is_first]
+        past = find_histories(experience, shapes[firsts], patterns[firsts], now[firsts])
+        history = is_first.cumsum() - 1
+        has_rules = past.rule_count[history] > 0
+        if len(part := part[has_rules]):
+            matches = _Matches(shapes[part], places[part], now[part], history[has_rules])
+            pairs = _pair(experience, past, shapes[firsts], sites, matches)
+            which, rules = _promising(past, matches, pairs, least_rate * LEAST_SHARE)
+            if len(which):
+                parts.append(_count(experience, past, matches, pairs, which, rules))
+    if not parts:
         return None
-    shapes, places = np.divmod(found, patterns.shape[1])
-    contexts = sites.contexts(shapes, places).T.copy()
-    counts = _Counts(experience, takes, chances, contexts)
-    matches, examples = counts.promising(contexts, int(until.min()), least_rate)
-    now, keys = until[sites.rows[places[matches]], None], contexts[matches]
-    rule_keys = keys + counts.rules[examples, None]
-    took = counts.took.count(rule_keys, now)
-    passed = counts.chances(counts.passed, keys, examples, now)
-    inverses = experience.takes["inverse"][takes[examples], None]
-    refused = np.maximum(counts.passed.latest(keys[:, :1], now), counts.made.latest(inverses, now))
-    streak = counts.took.count(rule_keys[:, :1], now, refused[:, 0] + 1)[:, 0]
-    rates = _rates(took, passed)
-    likely = (rates.max(axis=1) >= least_rate) | (streak >= IN_A_ROW)
-    rows = np.flatnonzero(likely & (took[:, ANYWHERE] > 0))
-    if not len(rows):
-        return None
-    matches, examples, now, keys, rule_keys = (
-        array[rows] for array in (matches, examples, now, keys, rule_keys)
+    found = Evidence.joined(parts) if parts[1:] else parts[0]
+    is_likely = (found.rates.max(axis=1) >= least_rate) | (found.streak >= IN_A_ROW)
+    return found.only(is_likely) if is_likely.any() else None
+
+
+def _pair(
+    experience: Experience, past: Histories, shapes: Ints, sites: Sites, matches: _Matches
+) -> _Pairs:
+    sizes, firsts = past.chance_count[matches.history], past.first_chance[matches.history]
+    owners, chances = ranges(firsts, sizes)
+    traits = contexts.traits_at(experience.sites, shapes.repeat(past.chance_count), past.places)
+    own_traits = contexts.traits_at(sites, matches.shapes, matches.places)
+    shared = contexts.shared(own_traits.take(owners, axis=0), traits.take(chances, axis=0))
+    met = _count_sources(shared, owners, past.sources.take(chances))
+    return _Pairs(shared=shared, offsets=sizes.cumsum() - sizes - firsts, met=met, traits=traits)
+
+
+def _promising(
+    past: Histories, matches: _Matches, pairs: _Pairs, least_share: float
+) -> tuple[Ints, Ints]:
+    """Return the matches and rules that are worth counting in full.
+
+    Such a rule was taken at a fair share of the chances in some context, or three times since its
+    pattern was last left alone.
+    """
+    which, rules = ranges(past.first_rule[matches.history], past.rule_count[matches.history])
+    owners, takes = ranges(past.first_take[rules], past.take_count[rules])
+    chances = past.taken_at[takes]
+    sources = past.sources[chances]
+    passes = np.where(past.stayed, past.sources, -1)
+    last_pass = np.maximum.reduceat(np.append(passes, -1), past.first_chance)
+    is_later = sources > last_pass[past.history[rules]][owners]
+    shared = pairs.shared[pairs.offsets[which][owners] + chances]
+    counts = _count_sources(np.column_stack([shared, is_later]), owners, sources)
+    took, streak = counts[:, 0], counts[:, 1, 0]
+    is_fair = ((took > 0) & (took >= least_share * pairs.met[which])).any(axis=1)
+    is_promising = is_fair | (streak >= IN_A_ROW)
+    return which[is_promising], rules[is_promising]
+
+
+def _count(
+    experience: Experience,
+    past: Histories,
+    matches: _Matches,
+    pairs: _Pairs,
+    which: Ints,
+    rules: Ints,
+) -> Evidence:
+    history = matches.history[which]
+    latest_takes = past.takes[past.first_take[rules] + past.take_count[rules] - 1]
+    owners, sources, masks = _outcomes(experience, past, pairs, which, rules, latest_takes)
+    firsts = run_starts(owners)
+    took, passed, met, company = count_bits(masks, firsts).swapaxes(0, 1)
+    took, passed, met = (counts[:, : len(CONTEXTS)] for counts in (took, passed, met))
+    was_taken, was_passed, was_met = (
+        contexts.spread(masks[:, column])[:, _HABIT_CONTEXTS].view(bool) for column in range(3)
     )
-    took, passed, inverses, streak = took[rows], passed[rows], inverses[rows], streak[rows]
-    since = counts.took.latest(rule_keys, now)[:, :, 0] + 1
-    met = counts.chances(counts.met, keys, examples, now)
-    against = counts.chances(counts.met, keys, examples, now, since)
-    was_habit = (took >= _HABIT_SHARE * (met - against)) & (took >= _LEAST_HABIT)
-    against[:, :1] += counts.made.count(inverses, now, since[:, :1])
-    company = counts.company.count(rule_keys[:, _COMPANY_CONTEXTS] + _COMPANY_KEYS, now)
+    taken, left = was_taken[:, ANYWHERE], was_passed[:, ANYWHERE]
+    passed_in = _latest(owners[left], sources[left], len(which), SAMPLED_PASSES)
+
+    inverses = experience.takes["inverse"][latest_takes]
+    undoers, undone_in = _takes_of(experience, inverses, past.since[history], matches.until[which])
+    refused = np.maximum(passed_in[:, 0], _latest(undoers, undone_in, len(which), 1)[:, 0])
+
+    last_take = np.maximum.reduceat(np.where(was_taken, sources[:, None], -1), firsts)
+    against = np.add.reduceat(was_met & (sources[:, None] > last_take[owners]), firsts)
+    habit_takes, chances_before = took[:, _HABIT_CONTEXTS], met[:, _HABIT_CONTEXTS] - against
+    was_habit = (habit_takes >= HABIT_SHARE * chances_before) & (habit_takes >= _LEAST_HABIT)
+    is_undone_since = undone_in > last_take[undoers, ANYWHERE]
+    against[:, ANYWHERE] += np.bincount(undoers[is_undone_since], minlength=len(which))
     return Evidence(
-        shapes[matches],
-        places[matches],
-        takes[examples],
-        took,
-        passed,
-        met,
-        rates[rows],
-        counts.made.count(inverses, now)[:, 0],
-        streak,
-        np.asarray((was_habit & (against >= IN_A_ROW)).any(axis=1)),
-        company[:, : len(Company)],
-        took[:, [LEFT, RIGHT]] > company[:, len(Company) :],
-        counts.took.latest(rule_keys[:, 0], now[:, 0], _SAMPLED_TAKES),
-        counts.passed.latest(keys[:, 0], now[:, 0], _SAMPLED_PASSES),
+        shape=matches.shapes[which],
+        place=matches.places[which],
+        take=latest_takes,
+        took=took,
+        passed=passed,
+        met=met,
+        rates=smoothed_rates(took, passed),
+        reversed=np.bincount(undoers, minlength=len(which)),
+        streak=np.add.reduceat(taken & (sources > refused[owners]), firsts),
+        retired=np.asarray((was_habit & (against >= IN_A_ROW)).any(axis=1)),
+        company=company[:, : len(Company)],
+        stands_alone=company[:, len(Company) : len(Company) + 2] > 0,
+        took_in=_latest(owners[taken], sources[taken], len(which), SAMPLED_TAKES),
+        passed_in=passed_in,
     )
 
 
-def _tallies(experience: Experience, chances: Chances, wanted: Ints) -> tuple[Tally, Tally]:
-    """Count the chances in the wanted contexts, and the passes among them."""
-    sites, sieve = experience.sites, Sieve(wanted)
-    sources = experience.sources[sites.rows[chances.places]]
-    met, passed = [], []
-    for start in range(0, max(len(sources), 1), _CHANCES_AT_ONCE):
-        part = slice(start, start + _CHANCES_AT_ONCE)
-        contexts = sites.contexts(chances.shapes[part], chances.places[part])
-        needed = sieve.places(contexts)
-        met.append(pack(contexts, sources[part]).take(needed))
-        passed.append(met[-1].compress(np.tile(chances.stayed[part], len(CONTEXTS)).take(needed)))
-    return Tally.of(np.concatenate(met)), Tally.of(np.concatenate(passed))
+def _outcomes(
+    experience: Experience, past: Histories, pairs: _Pairs, which: Ints, rules: Ints, examples: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """Return a row for each rule's match and each source in its history: whose, which, and masks.
+
+    They give the contexts in which it was taken, passed up and met, and the company of its takes.
+    """
+    sizes, firsts = (a[past.history[rules]] for a in (past.chance_count, past.first_chance))
+    owners, chances = ranges(firsts, sizes)
+    shared, stayed = pairs.shared[pairs.offsets[which][owners] + chances], past.stayed[chances]
+    before, after = (experience.takes[side][examples][owners] for side in ("before", "after"))
+    is_there_already = (pairs.traits[chances, contexts.LEFT_WORD] == before) | (
+        pairs.traits[chances, contexts.RIGHT_WORD] == after
+    )
+    masks = np.zeros((len(chances), 4), np.uint16)
+    masks[:, 2] = shared * ~(stayed & is_there_already)
+    masks[:, 1] = masks[:, 2] * stayed
+
+    takers, takes = ranges(past.first_take[rules], past.take_count[rules])
+    taken = past.taken_at[takes] + (sizes.cumsum() - sizes - firsts)[takers]
+    masks[taken, 0] = masks[taken, 2] = shared[taken]
+    company = experience.takes["company"][past.takes[takes]]
+    for side, (context, leans) in enumerate(_SIDES):
+        stood_alone = (shared[taken] >> context & 1) * (company & leans == 0)
+        company |= stood_alone << (len(Company) + side)
+    np.bitwise_or.at(masks[:, 3], taken, company.astype(np.uint16))
+
+    sources = past.sources[chances]
+    starts = run_starts(owners, sources)
+    return owners[starts], sources[starts], _united(masks, starts)
 
 
-class _Counts:
-    """Tallies of just the takes and chances that bear on some matches."""
+_SIDES = ((LEFT, Company.LEANS_LEFT.value), (RIGHT, Company.LEANS_RIGHT.value))
 
-    def __init__(self, experience: Experience, takes: Ints, chances: Chances, wanted: Ints) -> None:
-        records = experience.takes[takes]
-        self._contexts = experience.sites.contexts(
-            records["shape"], experience.take_places[takes]
-        ).T.copy()
-        self._sources = experience.sources[experience.take_rows[takes]]
-        self.rules = records["rule"] * _RULE_WEIGHT
-        self._rule_keys = self._contexts + self.rules[:, None]
-        self._shared = places_among(self._contexts, wanted)
-        rows, columns = np.divmod(self._shared, len(CONTEXTS))
-        self.took = Tally(self._rule_keys[rows, columns], self._sources[rows])
-        rows, kinds = np.nonzero(records["company"][:, None] & _COMPANIES)
-        self.company = Tally(
-            self._rule_keys[rows, _COMPANY_CONTEXTS[kinds]] + _COMPANY_KEYS[kinds],
-            self._sources[rows],
-        )
-        undoing = places_among(experience.takes["rule"], records["inverse"])
-        self.made = Tally(
-            experience.takes["rule"][undoing], experience.sources[experience.take_rows[undoing]]
-        )
-        own_patterns = experience.take_patterns[takes]
-        self._moot = np.where(
-            records["before"],
-            beside(own_patterns, LEFT, records["before"]),
-            beside(own_patterns, RIGHT, records["after"]),
-        )
-        wanted = np.concatenate([wanted.ravel(), self._moot])
-        self.met, self.passed = _tallies(experience, chances, wanted)
 
-    def promising(self, contexts: Ints, earliest: int, least_rate: float) -> tuple[Ints, Ints]:
-        """Pair each match with a take of each rule that ever did well in a context of theirs."""
-        takes, columns = np.divmod(self._shared, len(CONTEXTS))
-        rule_keys, keys = self._rule_keys[takes, columns], self._contexts[takes, columns]
-        then = np.maximum(self._sources[takes] + 1, earliest)
-        # A rule's takes mostly ask the same question, and sorted questions are answered sooner.
-        _, asked = np.unique(pack(rule_keys, then), return_index=True)
-        takes, rule_keys, keys, then = takes[asked], rule_keys[asked], keys[asked], then[asked]
-        took, last_pass = self.took.count(rule_keys, then), self.passed.latest(keys, then)[:, 0]
-        likely = np.flatnonzero(
-            (took >= least_rate * _LEAST_SHARE * self.met.count(keys, then))
-            | (self.took.count(rule_keys, then, last_pass + 1) >= IN_A_ROW)
-        )
-        likely = likely[np.argsort(asked[likely])]
-        likely = likely[np.unique(rule_keys[likely], return_index=True)[1]]
-        cells, groups = join(contexts.ravel(), keys[likely])
-        matches, takes = cells // len(CONTEXTS), takes[likely][groups]
-        _, first = np.unique(matches.astype(np.uint64) + self.rules[takes], return_index=True)
-        return matches[first], takes[first]
+def _united(masks: Ints, starts: Ints) -> Ints:
+    """Join the masks of each run. A row of several masks is joined as one wider number."""
+    wide = masks.view(f"u{masks[0].nbytes}").ravel()
+    return np.bitwise_or.reduceat(wide, starts).view(masks.dtype).reshape(-1, *masks.shape[1:])
 
-    def chances(
-        self, tally: Tally, keys: Ints, takes: Ints, until: Ints, since: Ints | None = None
-    ) -> Ints:
-        """Count in each context, less the matches where the rule's result was there already."""
-        since = np.zeros_like(until) if since is None else since
-        counts = tally.count(keys, until, since)
-        counts[:, :1] -= self.passed.count(self._moot[takes, None], until, since[:, :1])
-        return np.minimum(counts, counts[:, :1])
+
+def _count_sources(masks: Ints, owners: Ints, sources: Ints) -> Ints:
+    """Count each owner's sources in which some mask has each bit."""
+    starts = run_starts(owners, sources)
+    return count_bits(_united(masks, starts), run_starts(owners[starts]))
+
+
+def _takes_of(experience: Experience, rules: Ints, since: Ints, until: Ints) -> tuple[Ints, Ints]:
+    """Return the sources in a range that took each rule, in order: whose each is, and which."""
+    owners, slots = experience.takes.slots_taking(rules)
+    sources = experience.rows.numbering.sources[slots]
+    pairs = np.sort(
+        (owners << 32 | sources)[(since[owners] <= sources) & (sources < until[owners])]
+    )
+    return np.divmod(pairs[opens_run(pairs)], 1 << 32)
+
+
+def _latest(owners: Ints, sources: Ints, count: int, most: int) -> Ints:
+    """Tabulate each owner's last few sources, the latest first and -1 for none."""
+    table = np.full((count, most + 1), -1)
+    later = owners.searchsorted(owners, "right") - np.arange(1, len(owners) + 1)
+    table[owners, np.minimum(later, most)] = sources
+    return table[:, :most]
+
+
+def smoothed_rates(took: Ints, passed: Ints) -> Floats:
+    """Smooth each context's share of takes towards that of the wider contexts around it."""
+    seen = took + passed + _SMOOTHING
+    anywhere = (took[:, :1] + 0.1) / seen[:, :1]
+    rates = (took + _SMOOTHING * anywhere) / seen
+    rates[:, ANYWHERE] = anywhere[:, 0]
+    for column, parents in _PARENT_COLUMNS.items():
+        wider = sum(rates[:, parent] for parent in parents) / len(parents)
+        rates[:, column] = (took[:, column] + _SMOOTHING * wider) / seen[:, column]
+    return rates

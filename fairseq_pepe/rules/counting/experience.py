@@ -1,221 +1,179 @@
-"""Lessons laid end to end in arrays, in which a rule's chances are found when it is needed.
+"""All that some rows teach, in indexes that follow as rows come and go.
 
-Nothing is counted ahead, so learning only appends, and leaving out a row is exact.
+After any `add` and `remove`, every answer is the one that the rows that are left would give if they
+were read anew. A question may be put `until` a row's number: then only the sources before that are
+known, as in a trial of that row.
 """
 
-import json
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fairseq_pepe.rules.counting.tally import Floats, Ints, Tally, multipliers, places_among
-from fairseq_pepe.rules.extracting.lessons import SOURCE_BITS, TAKE_FIELDS, Lesson
-from fairseq_pepe.rules.rule import LONGEST, SHAPES, WILDCARDS, Rule, Shape, family
-from fairseq_pepe.rules.units import View, hash_value
+from fairseq_pepe.rules.counting.arrays import Column, Floats, Ints
+from fairseq_pepe.rules.counting.chances import Chances
+from fairseq_pepe.rules.counting.rows import Rows
+from fairseq_pepe.rules.counting.sites import Sites
+from fairseq_pepe.rules.counting.takes import Takes
+from fairseq_pepe.rules.counting.written import Written
+from fairseq_pepe.rules.extracting.lessons import SOURCE_BITS, Lesson
+from fairseq_pepe.rules.rule import Rule
+from fairseq_pepe.rules.units import hash_value
 
-CONTEXTS = {
-    "anywhere": (),
-    "left": ("left",),
-    "right": ("right",),
-    "both": ("left", "right"),
-    "two left": ("left", "second left"),
-    "two right": ("right", "second right"),
-    "left class": ("left class", "gap"),
-    "right class": ("right class",),
-    "left ending": ("left ending",),
-    "right ending": ("right ending",),
-    "inside": ("first", "last"),
-    "inside ending": ("first ending", "last ending"),
-    "inside short ending": ("first short ending", "last short ending"),
-}
-ANYWHERE, LEFT, RIGHT = range(3)
-# Each cue's view, the end of the match from which it is counted, and how far away it lies.
-_CUES = {
-    "left": (View.WORD, 0, -1),
-    "right": (View.SPACED, 1, 0),
-    "second left": (View.WORD, 0, -2),
-    "second right": (View.WORD, 1, 1),
-    "left class": (View.CLASS, 0, -1),
-    "gap": (View.SPACED_CLASS, 0, 0),
-    "right class": (View.SPACED_CLASS, 1, 0),
-    "left ending": (View.END_2, 0, -1),
-    "right ending": (View.END_2, 1, 0),
-    "first": (View.WORD, 0, 0),
-    "last": (View.WORD, 1, -1),
-    "first ending": (View.END_3, 0, 0),
-    "last ending": (View.END_3, 1, -1),
-    "first short ending": (View.END_2, 0, 0),
-    "last short ending": (View.END_2, 1, -1),
-}
-_MIX = multipliers(len(_CUES) + len(CONTEXTS))[:, None]
-_CUE_WEIGHTS, _PATTERN_WEIGHTS = _MIX[: len(_CUES)], _MIX[len(_CUES) :]
-_CONTEXT_CUES = [[list(_CUES).index(cue) for cue in cues] for cues in CONTEXTS.values()]
-_UNIT_WEIGHTS = _MIX[:LONGEST, 0].astype(np.uint32)
-# A wildcard at a rule's edge is read as its neighbour.
-CORES = np.array([(s[0] in WILDCARDS, len(s) - (s[-1] in WILDCARDS)) for s in SHAPES], np.int64)
-_CUE_CELLS = np.array(
-    [(CORES[:, side] + step) * len(View) + view for view, side, step in _CUES.values()]
-)
-_UNIT_BYTES = 4 * len(View)
-# (unit, shape): where each unit's hash lies, and its weight, which is 0 past the shape's end.
-_UNIT_CELLS = np.array([[n * len(View) + s[n % len(s)] for s in SHAPES] for n in range(LONGEST)])
-_SHAPE_WEIGHTS = _UNIT_WEIGHTS[:, None] * (np.arange(LONGEST)[:, None] < [*map(len, SHAPES)])
-_KINDRED = np.array([[family(one) == family(other) for other in SHAPES] for one in SHAPES])
-_TAKE = np.dtype([(name, "<u4") for name in TAKE_FIELDS])
-
-
-class Sites:
-    """Texts laid end to end, in which patterns can be found."""
-
-    def __init__(self, texts: Sequence[bytes]) -> None:
-        padded = np.frombuffer(b"".join([*texts, bytes(_UNIT_BYTES * LONGEST)]), "<u4")
-        self.views = padded.reshape(-1, len(View))
-        """(place, view)"""
-        self.starts = np.cumsum([0, *map(len, texts)]) // _UNIT_BYTES
-        """Each text's first place, and then the number of places."""
-        self.rows = np.repeat(np.arange(len(texts)), np.diff(self.starts))
-        self._keys: dict[Shape, Ints] = {}
-
-    def patterns(self, shapes: Ints, places: Ints) -> Ints:
-        """Key what each shape sees at its place."""
-        units = self.views.take(places * len(View) + _UNIT_CELLS.take(shapes, axis=1))
-        return (units * _SHAPE_WEIGHTS.take(shapes, axis=1)).sum(axis=0, dtype=np.uint32)
-
-    def all_patterns(self, shapes: int) -> Ints:
-        """Key what the first shapes see at every place: (shape, place)."""
-        cells = _UNIT_CELLS[:, :shapes, None] + np.arange(len(self.rows)) * len(View)
-        units = self.views.take(cells) * _SHAPE_WEIGHTS[:, :shapes, None]
-        return units.sum(axis=0, dtype=np.uint32)
-
-    def find(self, shapes: Ints, patterns: Ints) -> tuple[Ints, Ints, Ints]:
-        """Return the shape, place and pattern of each match, and of a very few others."""
-        numbers = np.flatnonzero(_KINDRED[shapes].any(axis=0))
-        keys = np.array([self._column(SHAPES[number]) for number in numbers], np.uint32)
-        cells = places_among(keys, patterns)
-        found, places = np.divmod(cells, len(self.rows))
-        return numbers[found], places, keys.take(cells)
-
-    def contexts(self, shapes: Ints, places: Ints) -> Ints:
-        """Key each match together with each context: (context, match)."""
-        cells = places * len(View) + _CUE_CELLS.take(shapes, axis=1)
-        cues = self.views.take(cells, mode="clip") * _CUE_WEIGHTS
-        keys = self.patterns(shapes, places) * _PATTERN_WEIGHTS
-        for context, numbers in zip(keys, _CONTEXT_CUES, strict=True):
-            for number in numbers:
-                context += cues[number]
-        return keys
-
-    def _column(self, shape: Shape) -> Ints:
-        if shape not in self._keys:
-            last = len(shape) - 1
-            keys = self.views[last : last + len(self.rows), shape[last]] * _UNIT_WEIGHTS[last]
-            self._keys[shape] = keys + self._column(shape[:last]) if last else keys
-        return self._keys[shape]
-
-
-def beside(patterns: Ints, context: int, neighbours: Ints) -> Ints:
-    """Return the key that `Sites.contexts` gives for the LEFT or RIGHT neighbour."""
-    return (
-        neighbours * _CUE_WEIGHTS[_CONTEXT_CUES[context][0]] + patterns * _PATTERN_WEIGHTS[context]
-    )
-
-
-def _grams(words: Ints) -> Ints:
-    """Key the last one, two and three words at each place."""
-    grams = words * _MIX[:3]
-    grams[2, 2:] = grams[2, :-2].copy()
-    grams[1, 1:] = grams[1, :-1].copy()
-    grams[1] += grams[0]
-    grams[2] += grams[1]
-    return grams
+_READ_AT_ONCE, _COUNTED_AT_ONCE = 1000, 25_000
 
 
 class Experience:
-    """One user's lessons, or a team's, from old to new."""
+    """One user's lessons, or a team's."""
 
-    def __init__(self, ids: Sequence[int], lessons: Sequence[Lesson]) -> None:
-        self.ids, self.lessons = ids, lessons
-        sources, views, touched, takes, _, written, cues = zip(*lessons, strict=True)
-        self.sites = Sites(views)
-        self.touched = np.cumsum(
-            np.frombuffer(b"".join([b"\0", *touched]), np.uint8), dtype=np.int32
-        )
-        """The number of touched units before each place."""
-        self.takes = np.frombuffer(b"".join(takes), _TAKE)
-        self._first_takes = np.cumsum([0, *map(len, takes)]) // _TAKE.itemsize
-        self.take_rows = np.repeat(np.arange(len(ids)), np.diff(self._first_takes))
-        self.take_places = self.sites.starts[self.take_rows] + self.takes["place"]
-        self.take_patterns = self.sites.patterns(self.takes["shape"], self.take_places)
-        self.written = np.frombuffer(b"".join(written), "<u4")
-        self.written_rows = np.repeat(np.arange(len(ids)), [len(words) // 4 for words in written])
-        self._cues = np.frombuffer(b"".join(cues), np.uint8).reshape(len(ids), -1)
-        last = {source: row for row, source in enumerate(sources)}
-        self.sources = np.array([last[source] for source in sources])
-        """For each row, the last one that has the same source."""
-        self._rules: dict[int, list[list[str]]] = {}
+    def __init__(
+        self, ids: Iterable[int], lessons: Iterable[Lesson], in_project: Container[int] = ()
+    ) -> None:
+        """Take the general rows from old to new, and then those whose ids are `in_project`."""
+        self.rows, self.sites = Rows(), Sites()
+        self.chances, self.takes = Chances(self.sites, self.rows), Takes(self.sites, self.rows)
+        self._written = Written(self.rows)
+        self._cues, self._edited_shares = Column(np.uint8, SOURCE_BITS // 8), Column(np.float64)
+        self.cue_counts = np.zeros(SOURCE_BITS, np.int64)
+        """The number of rows whose src sets each bit."""
+        taught = zip(ids, lessons, strict=True)
+        while part := dict(islice(taught, _READ_AT_ONCE)):
+            self._extend(part, in_project)
+        self.chances.list_all(self.takes.patterns)
+        last_rows = np.unique(self.rows.numbering.sources)
+        for start in range(0, len(last_rows), _COUNTED_AT_ONCE):
+            self._written.count(last_rows[start : start + _COUNTED_AT_ONCE])
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.rows)
+
+    def add(self, number: int, lesson: Lesson, *, in_project: bool = False) -> None:
+        """Add the row with this id, after the general rows or after the project's."""
+        slot, first_take = len(self.rows.ids), len(self.takes)
+        last = self.rows.last_of(lesson.source)
+        self._extend({number: lesson}, [number] if in_project else [])
+        self.chances.add_row(slot)
+        columns = (self.takes.patterns, self.takes["shape"], self.takes["place"])
+        for take in zip(*(column[first_take:].tolist() for column in columns), strict=True):
+            self.chances.add_pattern(*take)
+        self._recount_words(last, self.rows.last_of(lesson.source))
+
+    def remove(self, number: int) -> None:
+        """Remove the row with this id, if it is here."""
+        if (slot := self.rows.slot_of.get(number)) is None:
+            return
+        source = self.rows.source_of(slot)
+        last = self.rows.last_of(source)
+        self.chances.remove_row(slot)
+        self.sites.blank(slot)
+        self.cue_counts -= np.unpackbits(self._cues.values[slot], bitorder="little")
+        self._recount_words(last, [])
+        self.rows.remove(slot)
+        self._recount_words([], self.rows.last_of(source))
+
+    @property
+    def removed(self) -> int:
+        """The rows that are gone, but still take up room."""
+        return len(self.rows.ids) - len(self)
+
+    def last_rows(self, rows: Sequence[int] | Ints) -> Ints:
+        """Return each row's source, which goes by the number of its last row."""
+        return self.rows.numbering.sources[self._slots(rows)].astype(np.int64)
+
+    def sources_at(self, places: Ints) -> Ints:
+        return self.rows.numbering.sources.take(self.sites.texts.take(places))
+
+    def ids(self, rows: Sequence[int] | Ints) -> list[int]:
+        """Return the rows' ids in the store."""
+        return self.rows.ids.values[self._slots(rows)].tolist()
+
+    def numbers(self, ids: Iterable[int]) -> Ints:
+        """Return the numbers of those of the rows with these ids that are here."""
+        slots = [self.rows.slot_of[number] for number in ids if number in self.rows.slot_of]
+        return np.sort(self.rows.numbering.numbers[slots]).astype(np.int64)
 
     def rule(self, take: int) -> Rule:
-        row = int(self.take_rows[take])
-        if row not in self._rules:
-            self._rules[row] = json.loads(self.lessons[row].rules)
-        return Rule(*self._rules[row][take - self._first_takes[row]])
+        return self.takes.rule(take)
 
     def rule_keys(self, takes: Ints) -> Ints:
         return self.takes["rule"][takes]
 
-    def edited_shares(self, rows: Ints) -> Floats:
-        """Say how much of each row's mt was edited."""
-        return (np.diff(self.touched[self.sites.starts]) / np.diff(self.sites.starts))[rows]
-
-    def cues(self, rows: Ints) -> Ints:
-        """Return each row's Bloom filter of src's words, along a new axis."""
-        return self._cues[rows]
-
-    def written_counts(self, words: Ints, until: Ints) -> Ints:
-        """Count the post-edits that have the last one, two and three words at each place."""
-        wanted, written = _grams(words), _grams(self.written.astype(np.uint64))
-        found = places_among(written, wanted)
-        sources = self.sources[self.written_rows[found % written.shape[1]]]
-        return Tally(written.ravel()[found], sources).count(wanted, until)
-
-    def words_written(self, until: Ints) -> Ints:
-        return np.searchsorted(self.written_rows, until)
-
     def ids_taking(self, rule: Rule, most: int) -> list[int]:
-        """Return the numbers in the store of the latest rows that took a rule."""
-        rows = np.unique(self.take_rows[self.takes["rule"] == rule.key])[::-1][:most]
-        return [self.ids[row] for row in rows.tolist()]
+        """Return the ids of the latest rows that took a rule."""
+        return self.rows.ids.values[self._slots_taking(rule.key)[::-1][:most]].tolist()
 
-    def has_written(self, word: str, until: int) -> bool:
-        """Say whether a post-edit before source number `until` has this word."""
-        return self._first_written.get(hash_value(word), until) < until
+    def examples(self, take: int, sources: Sequence[int]) -> tuple[int, ...]:
+        """Return the ids of a row of each source, in which this take's rule was taken."""
+        slots = self._slots_taking(int(self.takes["rule"][take]))
+        found = self.rows.numbering.sources[slots]
+        rows = (slots[found == source][-1:] for source in sources)
+        return tuple(int(self.rows.ids.values[slot]) for row in rows for slot in row)
 
-    @cached_property
-    def _first_written(self) -> dict[int, int]:
-        sources = self.sources[self.written_rows]
-        order = np.argsort(-sources)
-        return dict(zip(self.written[order].tolist(), sources[order].tolist(), strict=True))
-
-    @cached_property
-    def cue_counts(self) -> Ints:
-        """The number of rows whose src sets each bit."""
-        bits = np.unpackbits(self._cues, axis=1, count=SOURCE_BITS, bitorder="little")
-        return bits.sum(axis=0, dtype=np.uint16).astype(np.int64)
-
-    def rows_taking(self, take: int, sources: Sequence[int]) -> list[int]:
-        """Return a row of each source, in which this take's rule was taken."""
-        rows = self.take_rows[self.takes["rule"] == self.takes["rule"][take]]
-        by_source = dict(zip(self.sources[rows].tolist(), rows.tolist(), strict=True))
-        return [by_source[source] for source in sources if source in by_source]
-
-    def shown(self, rows: Sequence[int]) -> tuple[int, ...]:
-        """Return the numbers in the store of the rows that an explanation may quote."""
-        return tuple(self.ids[row] for row in rows)
+    def shown(self, ids: Sequence[int]) -> tuple[int, ...]:
+        """Return those of the ids whose rows an explanation may quote."""
+        return tuple(ids)
 
     def objection(self, took_in: Ints) -> str:
         """Say why takes in these sources are no ground for an edit."""
         return ""
+
+    def edited_shares(self, rows: Ints) -> Floats:
+        """Say how much of each row's mt was edited."""
+        return self._edited_shares.values[self._slots(rows)]
+
+    def cues(self, rows: Ints) -> NDArray[np.uint8]:
+        """Return each row's Bloom filter of src's words, along a new axis."""
+        return self._cues.values.take(self._slots(rows), axis=0)
+
+    def slots_with_cues(self, bits: Ints) -> Ints:
+        """Return the slots of the rows whose src sets all these bits."""
+        has_all = (self._cues.values[:, bits >> 3] >> (bits & 7) & 1).all(axis=1)
+        return (has_all & (self.rows.numbering.sources < len(self))).nonzero()[0]
+
+    def written_counts(self, words: Ints, until: Ints) -> Ints:
+        """Count the sources whose last pe has the last one, two and three words at each place."""
+        return self._written.rows_with(words, until)
+
+    def has_written(self, word: str, until: int) -> bool:
+        return bool(self.written_counts(np.array([hash_value(word)]), np.array([until]))[0, 0])
+
+    def words_written(self, until: Ints) -> Ints:
+        """Count the units of pe in the rows before each number."""
+        return self._words_before[until]
+
+    @cached_property
+    def _words_before(self) -> Ints:
+        return np.append(0, self._written.sizes.values.take(self.rows.numbering.slots).cumsum())
+
+    def _extend(self, lessons: dict[int, Lesson], in_project: Container[int]) -> None:
+        part = list(lessons.values())
+        self.rows.extend(
+            [*lessons], [one.source for one in part], [n in in_project for n in lessons]
+        )
+        self.sites.extend([lesson.views for lesson in part])
+        self.takes.extend(part)
+        self.chances.note_edits(b"".join(lesson.touched for lesson in part))
+        self._written.extend([lesson.written for lesson in part])
+        self._edited_shares.extend([one.touched.count(1) / len(one.touched) for one in part])
+        cues = np.frombuffer(b"".join(one.cues for one in part), np.uint8).reshape(len(part), -1)
+        self._cues.extend(cues)
+        bits = np.unpackbits(cues, axis=1, bitorder="little")
+        self.cue_counts += bits.sum(axis=0, dtype=np.uint16)
+
+    def _recount_words(self, old: list[int], new: list[int]) -> None:
+        """A source's words are those of its last row."""
+        vars(self).pop("_words_before", None)
+        if old and old != new:
+            self._written.uncount(np.array(old))
+        if new and old != new:
+            self._written.count(np.array(new))
+
+    def _slots(self, rows: Sequence[int] | Ints) -> Ints:
+        return self.rows.numbering.slots[np.asarray(rows, np.intp)]
+
+    def _slots_taking(self, rule_key: int) -> Ints:
+        slots = self.takes.slots_taking(np.array([rule_key]))[1]
+        slots = slots[self.rows.numbering.sources[slots] < len(self)]
+        return slots[self.rows.ranks(slots).argsort()]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairseq_pepe.rules.counting.chances import find_chances
-from fairseq_pepe.rules.counting.experience import Experience, Sites
-from fairseq_pepe.rules.counting.tally import Ints
+from fairseq_pepe.rules.counting.arrays import Ints
+from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.counting.sites import Sites
 from fairseq_pepe.rules.extracting.lessons import Lesson
 from fairseq_pepe.rules.rule import LONGEST, Rule
 from fairseq_pepe.rules.units import read_text
@@ -19,18 +19,17 @@ class TeamExperience(Experience):
     """Its rows lie in the order of their sources. Each user's edit of a source counts."""
 
     def __init__(self, ids: Sequence[int], lessons: Sequence[Lesson], users: Sequence[str]) -> None:
-        super().__init__(ids, lessons)
+        super().__init__(ids, (one._replace(source=n) for n, one in enumerate(lessons)))
         sources = np.array([lesson.source for lesson in lessons])
         self.first_rows = np.searchsorted(sources, sources)
         """For each row, the first that has the same source."""
-        self.sources = np.arange(len(ids))
         self._users = users
 
     def objection(self, took_in: Ints) -> str:
         users = {self._users[row] for row in took_in.tolist() if row >= 0}
         return "" if len(users) > 1 else "a team rule needs two users"
 
-    def shown(self, rows: Sequence[int]) -> tuple[int, ...]:
+    def shown(self, ids: Sequence[int]) -> tuple[int, ...]:
         """Show nobody another user's text."""
         return ()
 
@@ -43,10 +42,9 @@ def has_refused(own: Experience, mt: str, edit: Edit) -> bool:
     if not inside:  # An insertion is refused by leaving its two neighbours together.
         after = next(n for n, (start, end) in enumerate(spans) if start >= edit.end and n > 1)
         inside = [after - 1, after]
-    shape = np.array([min(len(inside), LONGEST) - 1])
-    pattern = Sites([text.hashes]).patterns(shape, np.array(inside[:1]))
-    shapes, places, stayed = find_chances(own, shape, pattern)
-    if (stayed & (own.sites.patterns(shapes, places) == pattern)).any():
+    shape = min(len(inside), LONGEST) - 1
+    places = own.sites.find(shape, Sites([text.hashes]).pattern_at(shape, inside[0]))
+    if own.chances.stayed(np.array(shape), places).any():
         return True
     reversal = Rule(edit.text.strip(), mt[edit.start : edit.end].strip())
-    return bool((own.takes["rule"] == reversal.key).any())
+    return bool(own.ids_taking(reversal, 1))

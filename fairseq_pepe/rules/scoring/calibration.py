@@ -18,8 +18,8 @@ from typing import Self
 
 import numpy as np
 
+from fairseq_pepe.rules.counting.arrays import Flags, Floats, Ints
 from fairseq_pepe.rules.counting.chances import IN_A_ROW
-from fairseq_pepe.rules.counting.tally import Flags, Floats, Ints
 from fairseq_pepe.rules.scoring.features import FEATURES, PRIOR
 from fairseq_pepe.rules.scoring.habits import Habit
 from fairseq_pepe.rules.scoring.logistic import fit_logistic, held_out_scores

@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from fairseq_pepe.rules.counting.arrays import Ints
 from fairseq_pepe.rules.counting.evidence import Evidence, gather
-from fairseq_pepe.rules.counting.experience import Experience, Sites
-from fairseq_pepe.rules.counting.tally import Ints
+from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.counting.sites import Sites
 from fairseq_pepe.rules.rule import SHAPES, Rule, Shape, is_literal
 from fairseq_pepe.rules.spelling import WORD, Speller, Spelling
 from fairseq_pepe.rules.units import ENDS, STEMS, Text, Unit, View, plain, split_units
@@ -97,7 +98,7 @@ def find_candidates(
     if evidence is None:
         return None
     best = evidence.rates.max(axis=1)
-    rows = sites.rows[evidence.place]
+    rows = sites.texts[evidence.place]
     starts = evidence.place - sites.starts[rows]
     # Ties are broken by the rule, so that a text's result does not depend on its batch.
     order = np.lexsort((experience.rule_keys(evidence.take), evidence.shape, starts, -best))

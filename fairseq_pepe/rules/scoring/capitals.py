@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fairseq_pepe.rules.counting.tally import Ints
+from fairseq_pepe.rules.counting.arrays import Ints
 from fairseq_pepe.rules.scoring.candidates import Candidate
 from fairseq_pepe.rules.spelling import WORD
 from fairseq_pepe.rules.units import View

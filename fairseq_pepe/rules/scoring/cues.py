@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fairseq_pepe.rules.counting.arrays import Floats, Ints
 from fairseq_pepe.rules.counting.evidence import Evidence
 from fairseq_pepe.rules.counting.experience import Experience
-from fairseq_pepe.rules.counting.tally import Floats, Ints
 from fairseq_pepe.rules.extracting.lessons import SOURCE_BITS, cue_bits
 
 _MOST_CUES = 64

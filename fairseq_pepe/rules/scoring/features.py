@@ -9,9 +9,10 @@ from importlib import resources
 import numpy as np
 from rapidfuzz.distance import Indel
 
+from fairseq_pepe.rules.counting.arrays import Floats, Ints
+from fairseq_pepe.rules.counting.contexts import ANYWHERE, CONTEXTS
 from fairseq_pepe.rules.counting.evidence import Evidence
-from fairseq_pepe.rules.counting.experience import ANYWHERE, CONTEXTS, Experience
-from fairseq_pepe.rules.counting.tally import Floats, Ints
+from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.extracting.windows import Company
 from fairseq_pepe.rules.rule import SHAPES, WILDCARDS
 from fairseq_pepe.rules.scoring.candidates import Candidate

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from fairseq_pepe.rules.counting.arrays import Floats, Ints
 from fairseq_pepe.rules.counting.experience import Experience
-from fairseq_pepe.rules.counting.tally import Floats, Ints
 from fairseq_pepe.rules.scoring.candidates import Candidate
 from fairseq_pepe.rules.units import View, describe, hash_value
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairseq_pepe.rules.counting.tally import Floats
+from fairseq_pepe.rules.counting.arrays import Floats
 from fairseq_pepe.rules.scoring.trials import Cases
 
 

@@ -4,10 +4,11 @@ from enum import IntEnum
 
 import numpy as np
 
+from fairseq_pepe.rules.counting.arrays import Flags, Ints
 from fairseq_pepe.rules.counting.chances import IN_A_ROW
+from fairseq_pepe.rules.counting.contexts import ANYWHERE, CORES, LEFT, RIGHT
 from fairseq_pepe.rules.counting.evidence import Evidence
-from fairseq_pepe.rules.counting.experience import ANYWHERE, CORES, LEFT, RIGHT, Experience
-from fairseq_pepe.rules.counting.tally import Flags, Ints
+from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.extracting.windows import Company, are_forms
 from fairseq_pepe.rules.rule import SHAPES
 from fairseq_pepe.rules.scoring.candidates import Candidate

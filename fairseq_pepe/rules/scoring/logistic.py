@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairseq_pepe.rules.counting.tally import Flags, Floats
+from fairseq_pepe.rules.counting.arrays import Flags, Floats
 
 _MOST_STEPS, _SETTLED = 10, 0.02
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairseq_pepe.rules.counting.tally import Floats
+from fairseq_pepe.rules.counting.arrays import Floats
 from fairseq_pepe.rules.scoring.candidates import Candidate
 
 _NEAR, _MOST_COMPARED = 3, 12

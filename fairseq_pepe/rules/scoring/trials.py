@@ -18,9 +18,10 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
+from fairseq_pepe.rules.counting.arrays import Flags, Floats, Ints
+from fairseq_pepe.rules.counting.contexts import ANYWHERE
 from fairseq_pepe.rules.counting.evidence import Evidence
-from fairseq_pepe.rules.counting.experience import ANYWHERE, Experience
-from fairseq_pepe.rules.counting.tally import Flags, Floats, Ints
+from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.rule import SHAPES
 from fairseq_pepe.rules.scoring.candidates import Candidate, find_candidates
 from fairseq_pepe.rules.scoring.capitals import with_fitting_capitals

@@ -16,7 +16,7 @@ from pathlib import Path
 from fairseq_pepe.corpus.backbone import PAPER_BACKBONE
 from fairseq_pepe.formats.table import Row, read_rows, write_rows
 
-BIN, SCRIPTS = Path(sys.executable).parent, Path(__file__).parent
+BIN, SCRIPTS = Path(sys.executable).parent, Path(__file__).parents[1]
 COLUMNS, USERS = ("user", "src", "mt", "pe"), 10_000
 
 

@@ -1,6 +1,6 @@
 """Time and peak memory of reading and editing files, at a size and at ten times that size.
 
-    python scripts/benchmark_files.py [--megabytes 200] [--rows 100000]
+    python scripts/benchmarks/files.py [--megabytes 200] [--rows 100000]
 
 The text is made up here. Peak memory needs a Unix.
 """

@@ -1,6 +1,6 @@
 """Time the memory alone, at 20,000 stored triplets and at 200,000.
 
-    .venv/bin/python scripts/benchmark_cost.py TABLE...
+    .venv/bin/python scripts/benchmarks/users.py TABLE...
 
 Each made-up user gets 200 consecutive rows of one table, and the file interleaves the users.
 `learn` and `edit` are timed on rows that the user has not seen, with the users taking

@@ -1,6 +1,6 @@
 """Train one network as pepe train does, and then in plain fp32 with dense updates of every weight.
 
-python scripts/benchmark_training.py SET.tsv [--updates 200]
+python scripts/benchmarks/training.py SET.tsv [--updates 200]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from fairseq_pepe.training.stages import DEFAULT_BACKBONE
 
-BIN, PLUGIN = Path(sys.executable).parent, Path(__file__).parents[1] / "fairseq_pepe"
+BIN, PLUGIN = Path(sys.executable).parent, Path(__file__).parents[2] / "fairseq_pepe"
 COMMON = (
     "--task personal_ape --criterion personal_ape_loss --arch pepe --adversary-weight 0 --lr 2e-4 "
     "--adam-betas (0.9,0.98) --clip-norm 1 --lr-scheduler timed_linear --batch-size 8 --no-save "

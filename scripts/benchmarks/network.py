@@ -1,6 +1,6 @@
 """Time every decoder in turn, on one set's test rows, with one model's network and no gate.
 
-    python scripts/benchmark_speed.py MODEL SET.tsv
+    python scripts/benchmarks/network.py MODEL SET.tsv
 
 It needs ctranslate2, which takes only stock models. So that gets a Transformer of the same shape
 and output vocabulary, with random weights, forced to the edited texts' lengths.

@@ -1,6 +1,6 @@
 """Compare `pepe serve` under 16 clients with `pepe edit`, on loopback and within one run.
 
-    python scripts/benchmark_server.py FILE [--model MODEL]
+    python scripts/benchmarks/server.py FILE [--model MODEL]
 
 FILE is a table of post-edits. Its first third is learned, unless MODEL is given, and the rest is
 sent. Every measurement starts from a fresh copy of the model, and no segment is sent twice.

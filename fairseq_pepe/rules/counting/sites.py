@@ -1,0 +1,124 @@
+"""Texts laid end to end, and the patterns in them.
+
+A pattern is what a shape sees at a place, hashed into a key. At "kaufen Sie", the shape (WORD,
+SPACED) sees "kaufen Sie" and the shape (END_2, SPACED) sees "…en Sie".
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+
+from fairseq_pepe.rules.counting.arrays import Column, Ints, multipliers
+from fairseq_pepe.rules.rule import LONGEST, SHAPES, family
+from fairseq_pepe.rules.units import View
+
+KEY_BITS = 46
+_UNIT = np.dtype((np.void, 4 * len(View)))
+_WEIGHTS, _FAMILY_WEIGHT = multipliers(LONGEST + 1)[:-1], multipliers(LONGEST + 1)[-1]
+_FAMILIES = [family(shape) for shape in SHAPES]
+_FAMILY_KEYS = np.array([*map(_FAMILIES.index, _FAMILIES)], np.uint64) * _FAMILY_WEIGHT
+_FIRST_VIEWS = [{s[0] for s in SHAPES if family(s) == own} for own in _FAMILIES]
+"""For each shape, the views under which its pattern's first unit may turn up."""
+# (unit, shape): the view, and a weight that is 0 past the shape's end.
+_VIEWS = np.array([[shape[n % len(shape)] for shape in SHAPES] for n in range(LONGEST)])
+_SHAPE_WEIGHTS = _WEIGHTS[:, None] * (np.arange(LONGEST)[:, None] < [*map(len, SHAPES)])
+_SHAPES_WITH_UNIT = [weights.nonzero()[0] for weights in _SHAPE_WEIGHTS]
+_FEW_KINDS = 4
+
+
+class Sites:
+    """Units that are alike under every view are of one *kind*, and each place holds just that.
+
+    Kind 0 is the edge that every text starts and ends with.
+    """
+
+    def __init__(self, texts: Sequence[bytes] = ()) -> None:
+        self._kind_of: dict[bytes, int] = defaultdict(count().__next__)
+        self._views = Column(np.uint32, len(View))
+        self._kinds, self._texts, self._starts = (
+            Column(np.int32),
+            Column(np.int32),
+            Column(np.int64),
+        )
+        self._starts.extend([0])
+        self.extend(texts)
+
+    def __len__(self) -> int:
+        return len(self._kinds)
+
+    @property
+    def texts(self) -> Ints:
+        """The number of the text that each place lies in."""
+        return self._texts.values
+
+    @property
+    def starts(self) -> Ints:
+        """Each text's first place, and then the number of places."""
+        return self._starts.values
+
+    def extend(self, texts: Sequence[bytes]) -> None:
+        """Take each text as `Text.hashes`."""
+        joined = b"".join(texts)
+        units = np.frombuffer(joined, _UNIT).tolist()
+        kinds = np.fromiter(map(self._kind_of.__getitem__, units), np.int32, len(units))
+        new = (kinds >= len(self._views)).nonzero()[0]
+        examples = np.zeros(len(self._kind_of) - len(self._views), np.intp)
+        examples[kinds[new] - len(self._views)] = new
+        self._views.extend(np.frombuffer(joined, "<u4").reshape(-1, len(View))[examples])
+        sizes = np.array([len(text) // _UNIT.itemsize for text in texts], np.int64)
+        self._texts.extend((np.arange(len(texts)) + len(self._starts) - 1).repeat(sizes))
+        self._starts.extend(sizes.cumsum() + len(self))
+        self._kinds.extend(kinds)
+
+    def blank(self, text: int) -> None:
+        """Turn a text into edges, which no rule matches."""
+        self._kinds.values[self.starts[text] : self.starts[text + 1]] = 0
+
+    def seen(self, places: Ints, views: Ints | View) -> Ints:
+        """Return the hash of each place's unit under a view. Past the ends lie edges."""
+        cells = self._kinds.values.take(places, mode="clip") * len(View) + views
+        return self._views.values.take(cells)
+
+    def patterns(self, shapes: Ints, places: Ints) -> Ints:
+        """Key what each shape sees at its place."""
+        units = self.seen(places + np.arange(LONGEST)[:, None], _VIEWS.take(shapes, axis=1))
+        sums = (units * _SHAPE_WEIGHTS.take(shapes, axis=1)).sum(axis=0) + _FAMILY_KEYS[shapes]
+        return sums >> (64 - KEY_BITS)
+
+    def all_patterns(self, start: int, end: int) -> Ints:
+        """Key what every shape sees at every place in a range: (shape, place)."""
+        kinds = self._kinds.values.take(np.arange(start, end + LONGEST), mode="clip")
+        views = self._views.values.take(kinds, axis=0).T.astype(np.uint64, order="C")
+        sums = _FAMILY_KEYS[:, None].repeat(end - start, axis=1)
+        for unit, shapes in enumerate(_SHAPES_WITH_UNIT):
+            weighted = views[_VIEWS[unit, shapes], unit : unit + end - start]
+            weighted *= _WEIGHTS[unit]
+            sums[shapes if unit else slice(None)] += weighted
+        sums >>= 64 - KEY_BITS
+        return sums
+
+    def pattern_at(self, shape: int, place: int) -> Ints:
+        """Return the hash of each unit that a shape sees at a place."""
+        return self.seen(place + np.arange(len(SHAPES[shape])), np.array(SHAPES[shape]))
+
+    def find(self, shape: int, pattern: Ints) -> Ints:
+        """Search all the texts for what `pattern_at` returned, and return its places."""
+        table, kinds = self._views.values, self._kinds.values
+        views = [_FIRST_VIEWS[shape], *({view} for view in SHAPES[shape][1:])]
+        fitting = [
+            np.logical_or.reduce([table[:, view] == value for view in options])
+            for options, value in zip(views, pattern, strict=True)
+        ]
+        # Kinds are numbered as they first turn up, so the unit that did so last is a rare one.
+        rare = max(range(len(fitting)), key=lambda unit: fitting[unit].argmax())
+        wanted = fitting[rare].nonzero()[0].tolist()
+        if 0 < len(wanted) <= _FEW_KINDS:
+            places = np.sort(np.concatenate([(kinds == kind).nonzero()[0] for kind in wanted]))
+        else:
+            places = fitting[rare].take(kinds).nonzero()[0]
+        places -= rare
+        for unit, fits in enumerate(fitting):
+            places = places[fits.take(kinds.take(places + unit, mode="clip"))]
+        return places
