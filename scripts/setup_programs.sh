@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Install from Debian what some tests need: curl, Chromium and a CJK font, and gettext's msgfmt.
+# Install from Debian what some tests need: curl, Chromium and a CJK font, gettext's msgfmt,
+# and wine with binutils.
 set -euo pipefail
 
 missing=()
@@ -7,6 +8,10 @@ command -v curl >/dev/null || missing+=(curl)
 command -v msgfmt >/dev/null || missing+=(gettext)
 command -v chromium >/dev/null || missing+=(chromium)
 [[ -n $(fc-list :lang=ko 2>/dev/null) ]] || missing+=(fonts-noto-cjk)
+if [[ $(uname -m) == x86_64 ]]; then
+    [[ -x /usr/lib/wine/wine64 ]] || command -v wine64 >/dev/null || missing+=(wine wine64)
+    command -v objcopy >/dev/null || missing+=(binutils)
+fi
 [[ ${#missing[@]} == 0 ]] && exit 0
 
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)

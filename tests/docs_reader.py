@@ -16,6 +16,7 @@ from support import BIN, run
 # Commands that no test can run, and why. test_docs.py still parses their flags.
 NOT_RUN = {
     r"^pip install |^source \.venv/|^scripts/(demo|setup|test)\.sh": "It installs, or needs that.",
+    r"^scripts/start\.sh|^pepe start|scripts/build_windows": "It has tests of its own.",
     r"^(srun|sbatch) ": "It needs Slurm.",
     r"^CUDA_VISIBLE_DEVICES=\d|^pepe .* --fp16|^fairseq-.* --fp16": "It needs a GPU.",
     r"^export HF_|from_pretrained": "It fills or names a cache of downloaded models.",
