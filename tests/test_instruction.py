@@ -73,6 +73,11 @@ def from_model(items):
         (MT, f"Here is the translation:\n{PE}", []),
         (MT, f"{MT} {'und so weiter ' * 9}", []),
         (MT, " ", []),
+        (
+            "Even though liberal policies dominated the continent, it stayed at the heart of it.",
+            "The President has a decorative role, but also some powers within the framework of it.",
+            [],
+        ),
     ],
 )
 def test_an_answer_is_cut_into_separate_edits(mt, answer, expected):
@@ -209,6 +214,16 @@ def test_the_command_goes_on_without_a_model_that_fails(tmp_path, pepe, learner,
     assert {row["ape"] for row in parse_table(done.out)} == {MT.replace("dein", "euer")}
     assert done.err.count("it answered 401") == 1
     assert len(service.calls) < 8
+
+
+def test_the_replay_shows_what_a_model_would_have_done(tmp_path, pepe):
+    rows = [dict(zip(("src", "mt", "pe"), row, strict=True)) for row in one_off_rows(25)]
+    write_table(tmp_path / "a.tsv", rows)
+    command = "score", "a.tsv", "--replay", "--json"
+    with stand_in(lambda src, _: next(r["pe"] for r in rows if r["src"] == src)) as service:
+        helped = json.loads(pepe(*command, "--instruct", service.url, "m").out)["replay"]
+    alone = json.loads(pepe(*command).out)["replay"]
+    assert helped[-1]["ape_edits"] == 0 < alone[-1]["ape_edits"]
 
 
 def test_a_bad_address_is_refused(tmp_path):

@@ -1,6 +1,7 @@
 """Edits that are likely but not sure: which are shown, where, and what they teach."""
 
 import math
+import re
 
 import pytest
 from file_samples import MT, PE, SRC, unit, xliff
@@ -46,6 +47,28 @@ def test_a_rule_that_is_taken_only_at_times_is_suggested(learner):
     assert "taken 9 of 15 times" in suggestion.reason
     assert [s.text for s in learner.edit(SRC, MT, explain=True).suggestions] == [PE]
     assert not learner.edit(SRC, "Wo ist Oma?").suggestions
+
+
+def test_the_team_suggests_only_what_two_users_have_written(learner, pepe):
+    learner.learn("Hello", "Hallo", "Hallo", user="carla")
+    waver(learner, "anna")
+    learner.learn("Hello", "Hallo", "Hallo", user="bob")
+    pepe("users", "model", "share")
+    assert "Mobiltelefon" not in repr(learner.edit(SRC, MT, user="carla", explain=True))
+    waver(learner, "bob")
+    pepe("users", "model", "share")
+    (suggestion,) = learner.edit(SRC, MT, user="carla", explain=True).suggestions
+    assert (suggestion.text, suggestion.origin, suggestion.examples) == (PE, "team", ())
+
+
+def test_a_suggestion_taken_in_xliff_is_learned_as_a_post_edit(learner, pepe, tmp_path):
+    waver(learner)
+    (tmp_path / "a.xlf").write_text(xliff(unit(1)), encoding="utf-8")
+    offered = pepe("edit", "model", "a.xlf", "--suggest").out
+    done = re.sub(rf"<target[^>]*>{re.escape(MT)}", f'<target state="final">{PE}', offered)
+    (tmp_path / "done.xlf").write_text(done, encoding="utf-8")
+    assert "Learned 1 post-edit" in "".join(pepe("learn", "model", "done.xlf"))
+    assert learner.edit(SRC, MT).text == PE
 
 
 def test_the_best_three_collide_with_nothing():

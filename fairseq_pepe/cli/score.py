@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 
-from fairseq_pepe.cli import common, inputs, metrics
+from fairseq_pepe.cli import common, inputs, instruction_flags, metrics
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.table import Row
 from fairseq_pepe.jobs import replay
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="start the replay from a copy of this model, or read what it recorded of a CAT file",
     )
     common.add_project(parser)
+    instruction_flags.add_instruct(parser)
     metrics.add_metric_flags(parser)
 
 
@@ -43,12 +44,15 @@ def run(arguments: argparse.Namespace) -> None:
         raise PepeError(
             "--model is only for --replay and CAT files. To score a model, run pepe edit first."
         )
+    if arguments.instruct and not arguments.replay:
+        raise PepeError("--instruct is only for --replay. Add that, or drop it.")
+    instructor = instruction_flags.instructor(arguments)
     columns = ("src", "mt", "pe") if arguments.replay else ("mt", "pe")
     rows = list(read_post_edits(files, arguments.model, arguments.user, required=columns))
     rows = _with_post_edits(rows, files.name)
     triplets = [row.triplet(arguments.user, arguments.project) for row in rows]
     if arguments.replay:
-        edited, tally = replay.replay(triplets, arguments.model)
+        edited, tally = replay.replay(triplets, arguments.model, instructor)
         rows = [row.with_cell("ape", text) for row, text in zip(rows, edited, strict=True)]
     else:
         _doubt_edits(rows)

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -19,6 +20,9 @@ from fairseq_pepe.memory.learning import is_stored
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.metrics.scores import ter_counts
 from fairseq_pepe.text.segments import Segment, Triplet
+
+if TYPE_CHECKING:
+    from fairseq_pepe.proposers.instruction.instructor import Instructor
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +40,9 @@ class Point:
     ape_edits: int
 
 
-def replay(triplets: Sequence[Triplet], model: Path | None) -> tuple[list[str], Tally]:
+def replay(
+    triplets: Sequence[Triplet], model: Path | None, instructor: "Instructor | None" = None
+) -> tuple[list[str], Tally]:
     """Return each row's edited text, and what each kind of help did. `model` is left as it is."""
     folder = ModelFolder.open(model) if model else ModelFolder.empty(Path())
     folder.require_memory()
@@ -53,6 +59,7 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> tuple[list[str], 
     texts = []
     with closing(Pipeline(folder, store)) as editor, warnings.catch_warnings():
         warnings.simplefilter("ignore", ScopeWarning)
+        editor.use_instructor(instructor)
         tally, step = Tally(editor.assistant), math.ceil(len(triplets) / _ROWS_TYPED)
         for number, row in enumerate(tqdm(triplets, unit="row", disable=None, leave=False)):
             segment = Segment(
@@ -63,6 +70,7 @@ def replay(triplets: Sequence[Triplet], model: Path | None) -> tuple[list[str], 
                 language=row.language,
                 context=row.context,
             )
+            editor.consult([segment])
             (result,) = editor.edit_and_offer([segment])
             texts.append(result.text)
             tally.add(segment, result, row.pe, types=number % step == 0)

@@ -82,7 +82,8 @@ def record_verdicts(
 
     Making such an edit oneself, later on, counts as keeping it.
     """
-    mt, verdicts = triplet.mt, {}
+    mt = triplet.mt
+    verdicts: dict[tuple[str, str], bool] = {}
     if offer and offer.hints:
         pe = split_units(triplet.pe)
         kept = {hint: _is_kept(offer.mt, hint.edits, pe) for hint in offer.hints}

@@ -8,7 +8,7 @@ from fairseq_pepe.memory.scopes import Scope
 from fairseq_pepe.proposers.protocol import MemoryProposer
 from fairseq_pepe.rules.counting.team import has_refused
 from fairseq_pepe.rules.proposing import TEAM, propose
-from fairseq_pepe.text.proposals import Proposal
+from fairseq_pepe.text.proposals import Proposal, Status
 from fairseq_pepe.text.segments import Segment
 
 
@@ -23,14 +23,15 @@ class TeamProposer(MemoryProposer):
             [
                 _unless_refused(own, segment, offers.unless_undone(db, segment, proposal))
                 for proposal in proposals
-                if proposal.is_sure or proposal.is_blocked  # The rest may be one colleague's text.
+                # What is vetoed may be one colleague's text.
+                if proposal.status is not Status.VETOED or proposal.is_blocked
             ]
             for segment, proposals in zip(segments, found, strict=True)
         ]
 
 
 def _unless_refused(own: Scope | None, segment: Segment, proposal: Proposal) -> Proposal:
-    if own is None or not proposal.is_sure:
+    if own is None or proposal.status is Status.VETOED:
         return proposal
     is_refused = any(has_refused(own.experience, segment.mt, edit) for edit in proposal.edits)
     return proposal.vetoed("this user has passed it up") if is_refused else proposal

@@ -38,7 +38,10 @@ def cut(mt: str, answer: str) -> list[Piece]:
     text, answer = mt.strip(), answer.strip()
     if len(answer) > 3 * len(text) + 20 or answer.count("\n") != text.count("\n"):
         return []
-    if Indel.normalized_similarity(text, answer) < _LEAST_LIKENESS:
+    # Any two long sentences share half of their letters, so there the words must agree.
+    words = [[unit for unit in split_units(each) if unit.strip()] for each in (text, answer)]
+    compared = words if len(words[0]) > _MOST_WORDS else (text, answer)
+    if Indel.normalized_similarity(*compared) < _LEAST_LIKENESS:
         return []
     pieces = _with_moves(mt, _runs(mt, edits_between(text, answer, mt.index(text))))
     return [piece for piece in pieces if max(map(len, _words(mt, piece))) <= _MOST_WORDS]
