@@ -32,6 +32,8 @@ OUTCOMES = {
     r"pepe learn ": r"Learned [1-9]",
     r"pepe train ": r"TER fell from",
     r"pepe edit ": re.escape(PE),
+    r"pepe check ": r"[1-9]\d* segment",
+    r"pepe lookup ": r"Mobiltelefon",
     r"pepe score ": r"\(all\) +\d+ +ape +\d",
     r"pepe users ": r"anna",
     r"pepe glossary ": r"Added [1-9]",

@@ -2,7 +2,7 @@
 
 import pytest
 from hypothesis import given, settings
-from support import awkward_text
+from support import awkward_text, write_table
 
 from fairseq_pepe import Finding
 from fairseq_pepe.assist.checks.delivered import find_faults
@@ -55,6 +55,7 @@ def test_each_kind_is_found_in_its_place(src, text, kind, span):
         ("In the 1990s.", "En los años 90."),
         ("On March 5, 2024.", "Am 05.03.2024."),
         ("About 1.5 million.", "约150万。"),
+        ("About 1.2 billion.", "Unos 1 200 millones."),
         ("Wait five days.", "5일 기다리세요."),
         ("Room 25.", "غرفة ٢٥."),
         ("%s has %d files", "%2$d Dateien hat %1$s"),
@@ -140,3 +141,28 @@ def test_words_that_the_user_writes_themselves_break_no_habit(learner):
     learner.learn("A cell rings.", "Eine Zelle klingelt.", "Ein Handy klingelt.")
     assert learner.edit("Where is your phone?", "Wo liegt dein Handy?").edits
     assert learner.check("Where is your phone?", "Wo liegt dein Handy?") == []
+
+
+def test_a_long_history_needs_more_than_one_edit_for_a_habit(learner, pepe, tmp_path):
+    rows = [{"src": f"Row {n}", "mt": f"Zeile {n}", "pe": f"Zeile {n}"} for n in range(30)]
+    pepe("learn", "model", write_table(tmp_path / "many.tsv", rows))
+    learner.learn("My phone is here.", "Mein Handy ist hier.", "Mein Mobiltelefon ist hier.")
+    assert kinds(learner, "Where is your phone?", "Wo liegt dein Handy?") == []
+    teach_habit(learner)
+    assert kinds(learner, "Where is your phone?", "Wo liegt dein Handy?") == ["habit"]
+
+
+def test_a_space_that_looks_the_same_is_named(learner):
+    for number in (4, 8, 16):
+        mt = f"Es hat {number} GB."
+        learner.learn(f"It has {number} GB.", mt, mt.replace(" GB", "\u00a0GB"))
+    (found,) = learner.check("Add 2 GB.", "Nimm 2 GB dazu.")
+    assert found.message.endswith("«2 GB» becomes «2\u00a0GB», with a no-break space.")
+
+
+def test_a_written_rule_is_checked_whatever_was_delivered(learner, pepe):
+    learner.learn("A mail came.", "Eine Mail kam.", "Eine Mail kam.")
+    pepe("users", "model", "write", "", "Mail", "E-Mail")
+    (found,) = learner.check("A mail came.", "Eine Mail kam.")
+    assert (found.kind, found.message) == ("habit", "By your rule, «Mail» becomes «E-Mail».")
+    assert learner.check("Send a mail.", "Sende eine E-Mail.") == []

@@ -1,5 +1,6 @@
 """Like segments, the concordance, and repairing a near match."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -177,3 +178,19 @@ def test_repairs_lose_and_earn_their_standing(learner):
             f"Wait {number} s.", f"{verb} {'so ' * (number - 20)}{number} s.", f"{number} s warten."
         )
     assert is_repaired("Wait 9 s.", "Halte 9 s inne.")
+
+
+def test_the_command_looks_up_sources_phrases_and_words(learner, pepe):
+    learner.learn(*SCREW, user="anna")
+
+    def look_up(*arguments, user="anna"):
+        return pepe("lookup", "model", *arguments, "--user", user)
+
+    src, mt, _ = screw(15)
+    assert look_up(src).out == f" 91%  Tighten the screw to [12 → 15] Nm.\n      {SCREW[2]}\n"
+    assert json.loads(look_up(src, "--json").out)[0]["percent"] == 91
+    marked = f"{SCREW[0]}\n    [Schraube] mit 12 Nm festziehen.\n"
+    assert look_up("schraube", "--concordance").out == marked
+    assert look_up(src, "--complete", mt, "Schraube fest").out == "festziehen\n"
+    out, err = look_up(src, user="ana")
+    assert (out, 'Did you mean "anna"' in err) == ("", True)

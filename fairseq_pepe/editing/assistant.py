@@ -15,9 +15,12 @@ from fairseq_pepe.assist.similar import Similar, find_similar
 from fairseq_pepe.assist.words import tidy
 from fairseq_pepe.editing.decision import decide
 from fairseq_pepe.memory.readers import Histories, History
-from fairseq_pepe.memory.store import mending
+from fairseq_pepe.memory.store import Store, mending
+from fairseq_pepe.proposers.pins import PinProposer
 from fairseq_pepe.proposers.protocol import Knowledge
+from fairseq_pepe.proposers.registry import Advice
 from fairseq_pepe.proposers.rules import RuleProposer
+from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit, Segment, check_texts
 
 Rival = tuple[str, str]
@@ -36,6 +39,12 @@ class Rivals:
         source = replace(segment, src=tidy(segment.src), mt="")
         first = self._first.setdefault(source, (segment.mt, place))
         return first if tidy(first[0]) != tidy(segment.mt) else None
+
+
+@mending
+def _ask_rules(_: Store, knowledge: Knowledge, segments: Sequence[Segment]) -> list[Advice]:
+    pinned, learned = (kind(knowledge).propose(segments) for kind in (PinProposer, RuleProposer))
+    return [{"pins": a, "rules": b} for a, b in zip(pinned, learned, strict=True)]
 
 
 class Assistant:
@@ -66,20 +75,20 @@ class Assistant:
         for segment in segments:
             check_texts(src=segment.src, text=segment.mt)
         knowledge = self._knowledge
-        rules = mending(lambda _: RuleProposer(knowledge).propose(segments))(knowledge.store)
+        advice = _ask_rules(knowledge.store, knowledge, segments)
         found = []
-        for segment, proposals, rival in zip(
-            segments, rules, rivals or [None] * len(segments), strict=True
+        for segment, advised, rival in zip(
+            segments, advice, rivals or [None] * len(segments), strict=True
         ):
-            made = decide(segment, {"rules": proposals}, memory_first=True).made
-            findings = self._against_history(segment, [edit for edit, _ in made], rival)
+            made = decide(segment, advised, memory_first=True).made
+            findings = self._against_history(segment, made, rival)
             with knowledge.store.reading() as db:
                 findings += check_terms(db, segment) if knowledge.uses_memory else ()
             found.append(sorted(findings, key=lambda finding: (finding.start, finding.end)))
         return found
 
     def _against_history(
-        self, segment: Segment, edits: list[Edit], rival: Rival | None
+        self, segment: Segment, made: list[tuple[Edit, Proposal]], rival: Rival | None
     ) -> list[Finding]:
         text = segment.mt
         faults = list(find_faults(segment.src, text, shares_source=segment.shares_source))
@@ -92,7 +101,8 @@ class Assistant:
             elif stored and text.strip() and not is_stored:
                 faults.append(inconsistent(text, stored[-1].pe, "in the memory"))
             findings = [fault.finding for fault in faults if not delivered.is_quiet(fault)]
-            return findings + list(check_habits(history, text, [] if is_stored else edits))
+            made = [pair for pair in made if pair[1].is_ordered or not is_stored]
+            return findings + list(check_habits(history, text, made))
 
     @contextmanager
     def _history(self, segment: Segment) -> Iterator[History]:

@@ -151,7 +151,10 @@ class PostEditor:
         language: str | None = None,
     ) -> "list[Similar]":
         """Find up to five stored translations of like sources, the best first."""
-        return self._pipeline.assistant.similar(_segment(src, "", user, project, language=language))
+        segment = _segment(src, "", user, project, language=language)
+        found = self._pipeline.assistant.similar(segment)
+        self._pipeline.warn_of_names([segment])
+        return found
 
     def concordance(
         self,
@@ -164,6 +167,7 @@ class PostEditor:
     ) -> "list[Occurrence]":
         """Find a phrase in stored sources and translations, in any case, the latest first."""
         asker = _segment("", "", user, project, language=language)
+        self._pipeline.warn_of_names([asker])
         return self._pipeline.assistant.concordance(asker, phrase, limit)
 
     def pin(

@@ -154,12 +154,16 @@ class Pipeline:
     def check(
         self, segments: Sequence[Segment], rivals: "Sequence[Rival | None] | None" = None
     ) -> "list[list[Finding]]":
-        """Check the text in each segment's `mt`, and warn of a mistyped name as `edit` does."""
+        """Check the text that stands in each segment's `mt`."""
         found = self.assistant.check(segments, rivals)
+        self.warn_of_names(segments)
+        return found
+
+    def warn_of_names(self, segments: Sequence[Segment]) -> None:
+        """Warn as `edit` does where a user, project or language may be mistyped."""
         unknown = self._warn_of_unknown({segment.user for segment in segments})
         if self.knowledge.uses_memory:
             self._noticed(segments, [Result(s.mt, ()) for s in segments], unknown, explain=False)
-        return found
 
     def offer(self, segments: Sequence[Segment], results: Sequence[Result]) -> None:
         """Note what the user was given, so that their post-edit shows what they undid."""

@@ -35,10 +35,13 @@ def check_numbers(src: str, text: str) -> Iterator[Fault]:
         if old and new:
             units = _UNIT.match(src, old.end), _UNIT.match(text, new.end)
             variety = (
-                "converted" if all(units) and len({u and u[1] for u in units}) > 1 else "changed"
+                "converted"
+                if all(units) and len({u and u[1].lower() for u in units}) > 1
+                else "changed"
             )
             message = f"The source has {quoted(old.spelled)}, not {quoted(new.spelled)}."
-            yield Fault(Finding("number", new.start, new.end, message), variety, case)
+            finding = Finding("number", new.start, new.end, message)
+            yield Fault(finding, variety, case, may_be_meant=variety == "converted")
         elif new:
             message = f"The source does not have {quoted(new.spelled)}."
             yield Fault(Finding("number", new.start, new.end, message), "added", case)
@@ -89,7 +92,11 @@ def _is_rewording(new: Number, missing: list[Number], text: str) -> bool:
 
 
 def _may_stand_for(old: Number, new: Number, text: str) -> bool:
-    """Know an hour on the other clock, a year without its century, and a count of myriads."""
+    """Know an hour on the other clock, a year without its century, and another large unit."""
+    for one, other in ((old, new), (new, old)):
+        whole, _, part = one.value.partition(".")
+        if part and (whole + part.ljust(3, "0")).lstrip("0") == other.value:
+            return True  # 1.2 billion are 1200 million.
     if text[new.end : new.end + 2].strip()[:1].isnumeric():
         return old.value.replace(".", "").strip("0") == new.value.replace(".", "").strip("0")
     short, long = sorted((_runs(old)[:1], _runs(new)[:1]), key=lambda runs: len("".join(runs)))

@@ -13,7 +13,7 @@ BLANK = "\ufffc"
 """What stands for each character of markup."""
 
 _WORD = regex.compile(rf"{LETTER}+(?:['’.-]{LETTER}+)*|\w", regex.V1)
-_LEAST_PLAIN_WORDS, _LEAST_COPIED_WORDS = 2, 8
+_LEAST_PLAIN_WORDS, _SENTENCE, _LEAST_COPIED_WORDS = 2, 5, 8
 _SHORT_WORD = 3
 
 _OPENERS = dict(zip(")]}）］｝】」』》〉", "([{（［｛【「『《〈", strict=True))
@@ -50,9 +50,9 @@ def check_untranslated(src: str, text: str) -> Iterator[Fault]:
         return
     words = list(_WORD.finditer(text))
     if [word[0] for word in words] == sources:
-        if sum(map(_is_plain, sources)) >= _LEAST_PLAIN_WORDS:
+        if (plain := sum(map(_is_plain, sources))) >= _LEAST_PLAIN_WORDS:
             finding = Finding("untranslated", 0, len(text), "This is the same as the source.")
-            yield Fault(finding, "whole", lower(text))
+            yield Fault(finding, "sentence" if plain >= _SENTENCE else "phrase", lower(text))
         return
     pairs, first = set(pairwise(sources)), 0
     for end in range(1, len(words) + 1):
