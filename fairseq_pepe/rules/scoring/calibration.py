@@ -5,8 +5,10 @@ A new user starts from weights that were fitted on many editors. Then, from thei
 1. The weights are refitted. If they keep what src speaks for, src counts for more.
 2. If their latest rows went worse than those weights expect, all scores fall.
 3. Each kind of habit gets its own rate. Say 2 of 20 one-off corrections came true again: then one
-   correction is no longer enough for an edit, though three in a row still are.
-4. All scores fall until it is clear that the edits which are left help far more than they harm.
+   correction is no longer enough for an edit, though three in a row still are. If habits failed
+   where their scores were low, a low score counts against them.
+4. All scores fall until it is clear that the edits which are left help far more than they harm,
+   and further for as long as that costs few kept edits and saves many mistakes.
 5. Words that no list or text confirms are written only from a score at which such guesses
    have proved right.
 """
@@ -26,13 +28,14 @@ from fairseq_pepe.rules.scoring.logistic import fit_logistic, held_out_scores
 from fairseq_pepe.rules.scoring.trials import TRIAL, Outcome, Trials
 from fairseq_pepe.rules.spelling import Spelling
 
-LEAST_CONFIDENCE = 0.72
+LEAST_CONFIDENCE = 0.74
 LEAST_SCORE = math.log(LEAST_CONFIDENCE / (1 - LEAST_CONFIDENCE))
 
-_RETYPED_WEIGHT = 0.7
+_RETYPED_WEIGHT = 0.5
 """Against an undone edit. The user had to type there anyway."""
 _MOST_TRIALS = 10_000
-_STIFFNESS, _BIAS_STIFFNESS = 8.0, 2.0
+_STIFFNESS, _BIAS_STIFFNESS, _DOUBT_STIFFNESS = 4.0, 2.0, 30.0
+_MOST_SHORTFALL = 6.0
 _BIAS = FEATURES.index("bias")
 _HALF_LIFE, _LEAST_WEIGHT = 200, 0.03
 """In rows. Editors and their instructions change, so the latest rows say the most."""
@@ -40,13 +43,15 @@ _LONG_RUN = 4
 _CAUTIONS = (0.0, 0.3, 0.6, 0.9, 1.2, 1.6, 2.0)
 _CLEAR_SHARE, _DOUBT = 0.85, 1.0
 """The share of edits that must help, even this many standard errors below what was seen."""
+_FAIR_TRADE = 0.25
+"""It is worth losing 1% of the kept edits to be rid of 4% of the mistakes."""
 # Each habit starts as if it had been kept, and not kept, this many times.
 _HABIT_PRIORS = {
     Habit.NONE: (0.01, 1e6),
     Habit.ONCE: (2.0, 0.5),
     Habit.TWICE: (3.0, 0.5),
     Habit.ALWAYS: (6.0, 0.5),
-    Habit.USUALLY: (10.0, 1.0),
+    Habit.USUALLY: (40.0, 1.0),
     Habit.JUST_NOW: (30.0, 2.0),
 }
 _GUESS_PRIORS = {
@@ -66,22 +71,28 @@ class Calibration:
     """The log-odds that an edit of each `Habit` is kept"""
     guesses: Floats
     """The least score at which a word of each `Spelling` may be written"""
+    doubt: float
+    """The share of a score's shortfall by which a habit's log-odds fall"""
 
     def scores(self, features: Floats, habits: Ints) -> Floats:
         """Return the log-odds that each candidate is kept."""
-        return np.maximum(features @ self.weights, self.habits[habits])
+        scores = features @ self.weights
+        return np.maximum(scores, self.habits[habits] + self.doubt * _shortfall(scores, habits))
 
     def without_habits(self) -> Self:
         """A team has no habits: only a rule's score counts."""
         return replace(self, habits=np.full(len(Habit), self.habits[Habit.NONE]))
 
     def to_bytes(self) -> bytes:
-        return np.concatenate([self.weights, self.habits, self.guesses]).astype("<f8").tobytes()
+        return (
+            np.hstack([self.weights, self.habits, self.guesses, self.doubt]).astype("<f8").tobytes()
+        )
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> Self:
-        ends = np.cumsum([len(FEATURES), len(Habit)])
-        return cls(*np.split(np.frombuffer(packed, "<f8"), ends))
+        ends = np.cumsum([len(FEATURES), len(Habit), len(Spelling)])
+        weights, habits, guesses, (doubt,) = np.split(np.frombuffer(packed, "<f8"), ends)
+        return cls(weights, habits, guesses, doubt)
 
 
 def calibrate(rows: Sequence[bytes]) -> Calibration:
@@ -94,25 +105,29 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
     fitted = fit_logistic(features, is_kept, weights, np.array([*PRIOR.values()]), stiffness)
     scores = held_out_scores(features, is_kept, weights, fitted, stiffness)
 
-    lately = weights * np.maximum(0.5 ** (ages / _HALF_LIFE), _LEAST_WEIGHT)
-    decline = _decline(scores, is_kept, lately)
+    decline = _decline(scores, is_kept, weights * _recency(ages, _HALF_LIFE))
     scores -= decline
-    # A habit is judged by the edits that it alone would make.
-    habits = _habit_scores(trials, lately * (scores < LEAST_SCORE))
-    scores = np.maximum(scores, habits[trials["habit"]])
+    habits, doubt = _fit_habits(trials, scores, weights * _recency(ages, _LONG_RUN * _HALF_LIFE))
+    kinds, outcomes = trials["habit"], trials["outcome"]
+    scores = np.maximum(scores, habits[kinds] + doubt * _shortfall(scores, kinds))
 
-    caution = _caution(scores, trials["outcome"], ages, forgiven=0)
+    caution = _thrift(scores, outcomes, _caution(scores, outcomes, ages, forgiven=0))
     fitted[_BIAS] -= decline + caution
+    habits[: Habit.JUST_NOW] += doubt * caution  # So that a shortfall does not count it again.
     habits[: Habit.ALWAYS] -= caution
     # One change of mind must not end the user's settled habits too.
-    habits[Habit.ALWAYS : Habit.JUST_NOW] -= _caution(scores, trials["outcome"], ages, IN_A_ROW)
-    return Calibration(fitted, habits, _least_for_guesses(trials, scores - caution))
+    habits[Habit.ALWAYS : Habit.JUST_NOW] -= _caution(scores, outcomes, ages, IN_A_ROW)
+    return Calibration(fitted, habits, _least_for_guesses(trials, scores - caution), doubt)
 
 
 def examples(trials: Trials) -> tuple[Floats, Flags, Floats]:
     """Return the trials' features, whether each was kept, and how much each counts."""
     weights = np.where(trials["outcome"] == Outcome.RETYPED, _RETYPED_WEIGHT, 1.0)
     return trials["features"].astype(np.float64), trials["outcome"] == Outcome.KEPT, weights
+
+
+def _recency(ages: Ints, half_life: int) -> Floats:
+    return np.maximum(0.5 ** (ages / half_life), _LEAST_WEIGHT)
 
 
 def _decline(scores: Floats, is_kept: Flags, weights: Floats) -> float:
@@ -122,12 +137,34 @@ def _decline(scores: Floats, is_kept: Flags, weights: Floats) -> float:
     return max(-fit_logistic(table, is_kept, weights * (scores > 0), as_they_are, only_shift)[1], 0)
 
 
-def _habit_scores(trials: Trials, weights: Floats) -> Floats:
-    is_kept = trials["outcome"] == Outcome.KEPT
+def _fit_habits(trials: Trials, scores: Floats, weights: Floats) -> tuple[Floats, float]:
+    """Return each habit's log-odds, and how much of a score's shortfall counts against them."""
     kept, lost = np.array([_HABIT_PRIORS[habit] for habit in Habit]).T
-    kept += np.bincount(trials["habit"], weights * is_kept, len(Habit))
-    lost += np.bincount(trials["habit"], weights * ~is_kept, len(Habit))
-    return np.log(kept / lost)
+    table = np.column_stack(
+        [np.eye(len(Habit))[trials["habit"]], _shortfall(scores, trials["habit"])]
+    )
+    # A habit is judged by the edits that it alone would make.
+    weights = weights * (scores < LEAST_SCORE) * (trials["habit"] != Habit.NONE)
+    prior = np.append(np.log(kept / lost), 0)
+    stiffness = np.append(kept * lost / (kept + lost), _DOUBT_STIFFNESS)
+    fitted = fit_logistic(table, trials["outcome"] == Outcome.KEPT, weights, prior, stiffness)
+    return fitted[:-1], max(fitted[-1], 0)
+
+
+def _shortfall(scores: Floats, habits: Ints) -> Floats:
+    """How far each score lies below an edit's. Nothing from before counts against a new habit."""
+    return np.clip(scores - LEAST_SCORE, -_MOST_SHORTFALL, 0) * (habits != Habit.JUST_NOW)
+
+
+def _thrift(scores: Floats, outcomes: Ints, least: float) -> float:
+    """Return the caution, from `least` on, that best trades kept edits for fewer mistakes."""
+
+    def worth(caution: float) -> float:
+        made = outcomes[scores - caution >= LEAST_SCORE]
+        kept = int((made == Outcome.KEPT).sum())
+        return math.log(kept + 10) - _FAIR_TRADE * math.log(len(made) - kept + 3)
+
+    return max((caution for caution in _CAUTIONS if caution >= least), key=worth)
 
 
 def _caution(scores: Floats, outcomes: Ints, ages: Ints, forgiven: int) -> float:
@@ -138,7 +175,7 @@ def _caution(scores: Floats, outcomes: Ints, ages: Ints, forgiven: int) -> float
     for caution in _CAUTIONS:
         is_made = scores - caution >= LEAST_SCORE
         made, age = outcomes[is_made], ages[is_made]
-        weights = 0.5 ** (age / (_LONG_RUN * _HALF_LIFE)) / np.bincount(age)[age]
+        weights = _recency(age, _LONG_RUN * _HALF_LIFE) / np.bincount(age)[age]
         helps = float(weights @ (made == Outcome.KEPT)) + 1
         harms = max(float(weights @ (made == Outcome.UNDONE)) - forgiven, 0)
         share = helps / (helps + harms)

@@ -13,7 +13,7 @@ from fairseq_pepe.rules.extracting.windows import Company, are_forms
 from fairseq_pepe.rules.rule import SHAPES
 from fairseq_pepe.rules.scoring.candidates import Candidate
 from fairseq_pepe.rules.scoring.cues import src_supports
-from fairseq_pepe.rules.units import CAPITAL, ENDS, GRAPHEME, SMALL, View
+from fairseq_pepe.rules.units import CAPITAL, ENDS, GRAPHEME, PADDING, SMALL, View
 
 _SLIGHT_WORD, _LONGEST_TERM = 5, 3
 _LATELY, _USUAL_ODDS = 20, 2.5
@@ -30,7 +30,7 @@ class Habit(IntEnum):
     USUALLY = 4
     """A term that was taken at most of its chances, or at the last three."""
     JUST_NOW = 5
-    """Taken at the last three chances, in the latest rows, whatever came before."""
+    """A change of words, taken at the last three chances and lately, whatever came before."""
 
 
 def habit(candidate: Candidate, evidence: Evidence, row: int, now: int) -> Habit:
@@ -44,12 +44,18 @@ def habit(candidate: Candidate, evidence: Evidence, row: int, now: int) -> Habit
     is_unopposed = took >= needed and against <= 0
     # A rule that was taken now and then all along has its streaks by chance.
     is_streak = evidence.streak[row] >= max(IN_A_ROW, took - 1) and (needed == 1 or is_unopposed)
-    if is_streak and now - evidence.took_in[row, 0] <= _LATELY:
+    if is_streak and _changes_a_word(candidate) and now - evidence.took_in[row, 0] <= _LATELY:
         return Habit.JUST_NOW
     if is_unopposed:
         return Habit(min(took, Habit.ALWAYS))
     is_usual = needed == 1 and took >= max(IN_A_ROW, _USUAL_ODDS * against)
     return Habit.USUALLY if is_streak or is_usual else Habit.NONE
+
+
+def _changes_a_word(candidate: Candidate) -> bool:
+    """Marks and capitals have so many chances that some runs of three are luck."""
+    dropped, added = ({w.casefold() for w in words if w.isalpha()} for words in candidate.words)
+    return dropped != added
 
 
 def _is_plain(candidate: Candidate, company: Ints) -> bool:
@@ -69,6 +75,8 @@ def _takes_needed(candidate: Candidate, shape: int) -> int:
         (old,), (new,) = dropped, added
         if max(len(old), len(new)) <= _SLIGHT_WORD and are_forms(old, new):
             return IN_A_ROW
+    if not (dropped or added) and candidate.end >= len(candidate.text.units) - PADDING:
+        return 1  # A final mark follows any word.
     is_open = any(view in ENDS for view in SHAPES[shape]) or (
         (SMALL in candidate.rule.old or CAPITAL in candidate.rule.old) and any(candidate.words)
     )
