@@ -34,7 +34,7 @@ LEAST_SCORE = math.log(LEAST_CONFIDENCE / (1 - LEAST_CONFIDENCE))
 _RETYPED_WEIGHT = 0.5
 """Against an undone edit. The user had to type there anyway."""
 _MOST_TRIALS = 10_000
-_STIFFNESS, _BIAS_STIFFNESS, _DOUBT_STIFFNESS = 4.0, 2.0, 30.0
+_STIFFNESS, _BIAS_STIFFNESS, _DOUBT_STIFFNESS = 4.0, 2.0, 20.0
 _MOST_SHORTFALL = 6.0
 _BIAS = FEATURES.index("bias")
 _HALF_LIFE, _LEAST_WEIGHT = 200, 0.03
@@ -107,7 +107,7 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
 
     decline = _decline(scores, is_kept, weights * _recency(ages, _HALF_LIFE))
     scores -= decline
-    habits, doubt = _fit_habits(trials, scores, weights * _recency(ages, _LONG_RUN * _HALF_LIFE))
+    habits, doubt = _fit_habits(trials, scores, _recency(ages, _LONG_RUN * _HALF_LIFE))
     kinds, outcomes = trials["habit"], trials["outcome"]
     scores = np.maximum(scores, habits[kinds] + doubt * _shortfall(scores, kinds))
 
