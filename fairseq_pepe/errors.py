@@ -1,10 +1,21 @@
 """What the package raises and warns."""
 
 import sys
+from collections.abc import Sequence
 
 
 class PepeError(Exception):
     """A fault that the user can mend. The message names the place, the cause and the remedy."""
+
+
+class UnclearFileError(PepeError):
+    """A file can be read once the user says more of it. A command names the flag; the page asks."""
+
+    def __init__(self, message: str, lacks: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.lacks = lacks
+        """A column such as "mt", or else "encoding", "languages", "format" or "before"."""
+        self.choices = tuple(choices)
 
 
 class InstructionWarning(UserWarning):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import PepeError, UnclearFileError
 from fairseq_pepe.formats import parallel, post_edits, registry, selection, stateless, table
 from fairseq_pepe.formats.options import DEFAULTS, NO_MT, FileOptions
 from fairseq_pepe.formats.registry import LINES, TSV, DocumentFormat, Format, Pairing
@@ -23,6 +23,12 @@ logger = logging.getLogger(__name__)
 
 STANDARD_INPUT = Path("-")
 FLAGS = {"src": "--src", "mt": "--mt", "pe": "--pe", "ape": "--ape", "user": "--users"}
+
+
+class NoSegmentsError(PepeError):
+    def __init__(self, message: str, skipped: Skipped | None = None) -> None:
+        super().__init__(message)
+        self.skipped = skipped or Skipped()
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,8 @@ class Inputs:
         self.name = ", ".join(map(str, named))
         self._copies: dict[Path, Source] = {}
         self._has_reported = False
+        self.skipped = Skipped()
+        """What the latest reading of the rows left out."""
 
     @cached_property
     def has_documents(self) -> bool:
@@ -123,7 +131,8 @@ class Inputs:
         A CAT file gives its confirmed segments if pe is required, and otherwise its unconfirmed
         MT. With `takes_matches`, a translation memory gives rows that have no column mt.
         """
-        skipped, count = Skipped(), 0
+        self.skipped = skipped = Skipped()
+        count = 0
         role = "pe" if "pe" in required or "pe" in self.beside else "mt"
         for bundle in self.bundles(role):
             for row in self._read(bundle, required, skipped, recorded, takes_matches):
@@ -131,7 +140,8 @@ class Inputs:
                 yield row
         if not count:
             reasons = " ".join(skipped.lines()) or "Give a file that has translations."
-            raise PepeError(f"{self.name}: there is no segment to use. {reasons}")
+            message = f"{self.name}: there is no segment to use. {reasons}"
+            raise NoSegmentsError(message, skipped)
         if not self._has_reported:
             self._has_reported = True
             for line in skipped.lines():
@@ -208,7 +218,8 @@ def require_files(bundle: Bundle, columns: Iterable[str]) -> None:
 
 
 def _no_file(column: str) -> PepeError:
-    return PepeError(f"There is no file for {MEANINGS[column]}. Name it with {FLAGS[column]}.")
+    message = f"There is no file for {MEANINGS[column]}. Name it with {FLAGS[column]}."
+    return UnclearFileError(message, "before" if column == "mt" else "")
 
 
 def _files(path: Path, without: Path | None, options: FileOptions) -> list[tuple[Path, Path]]:

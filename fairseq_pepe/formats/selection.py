@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import PepeError, UnclearFileError
 from fairseq_pepe.formats import pairing
 from fairseq_pepe.formats.documents import subtitles
 from fairseq_pepe.formats.options import CONFIRMED, LOCKED, NOT_MT, UNCONFIRMED, FileOptions
@@ -100,9 +100,11 @@ def choose(
                 and not options.languages
                 and not is_language(language, first)
             ):
-                raise PepeError(
+                raise UnclearFileError(
                     f"{unit.place}: the file translates {unit.languages[0]} into both {first} and "
-                    f"{language}. Choose with --languages SOURCE TARGET."
+                    f"{language}. Choose with --languages SOURCE TARGET.",
+                    "languages",
+                    (unit.languages[0], first, language),
                 )
             unit.user = "" if options.ignore_names else unit.user.strip()
             unit.languages = unit.languages[0], language or options.language

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Self
 
-from fairseq_pepe.errors import PepeError, file_error
+from fairseq_pepe.errors import PepeError, UnclearFileError, file_error
 
 MAX_LINE = 10_000_000
 """In characters."""
@@ -146,4 +146,5 @@ def _line_in(error: UnicodeDecodeError, codec: str) -> int:
 
 
 def _undecodable(place: str, codec: str, remedy: str) -> PepeError:
-    return PepeError(f"{place}: not {codec.upper()} text. {remedy}")
+    lacks = "encoding" if remedy == NAME_THE_ENCODING else ""
+    return UnclearFileError(f"{place}: not {codec.upper()} text. {remedy}", lacks)

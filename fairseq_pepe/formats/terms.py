@@ -14,9 +14,11 @@ MAX_TERM = 200
 """In characters."""
 
 
-def read_terms(path: Path, user: str | None, project: str, options: FileOptions) -> list[Term]:
+def read_terms(
+    path: Path | Source, user: str | None, project: str, options: FileOptions
+) -> list[Term]:
     """`user` and `project` fill in where the file names none."""
-    source = Source.at(path)
+    source = path if isinstance(path, Source) else Source.at(path)
     read = next((kind.read for kind in (tbx, omegat) if kind.is_one(source, options)), table.read)
     groups: dict[tuple[str | None, str, str, str], list[Entry]] = {}
     for entry in _checked(read(source, options)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import UnclearFileError
 from fairseq_pepe.formats.glossaries.entries import Entry, Standing, forbids, is_yes_or_no, standing
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.rows import Row, column_name
@@ -58,8 +58,10 @@ def _names(column: str, options: FileOptions) -> tuple[str, ...]:
 def _cell(row: Row, column: str, options: FileOptions) -> str:
     found = [name for name in _names(column, options) if row.get(name) is not None]
     if len(found) != 1:
-        raise PepeError(
+        raise UnclearFileError(
             f"{row.place}: give one column for the source term, src, and one for its translation, "
-            "pe. Add a header that names them, or name them with --src-column and --pe-column."
+            "pe. Add a header that names them, or name them with --src-column and --pe-column.",
+            column,
+            row.heading.cells if row.heading else row.header,
         )
     return row.text(found[0])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import PepeError, UnclearFileError
 from fairseq_pepe.formats import xml_tree
 from fairseq_pepe.formats.glossaries.entries import Entry, Standing, standing
 from fairseq_pepe.formats.options import FileOptions
@@ -89,8 +89,10 @@ def _choose(
     sources = like(languages[0] if languages else main)
     targets = like(languages[1]) if languages else [tag for tag in present if tag not in sources]
     if len(sources) != 1 or len(targets) != 1 or sources == targets:
-        raise PepeError(
+        raise UnclearFileError(
             f"{name}: its languages are {', '.join(present[:20])}. "
-            "Choose two with --languages SOURCE TARGET."
+            "Choose two with --languages SOURCE TARGET.",
+            "languages",
+            present,
         )
     return sources[0], targets[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import PepeError, UnclearFileError
 from fairseq_pepe.formats.options import NO_MT, FileOptions
 from fairseq_pepe.formats.rows import Row, column_name
 from fairseq_pepe.text.diffs import resembles
@@ -79,9 +79,11 @@ def name_columns(
         elif len({names[position] for position in free}) == 1 and names[free[0]] in MEANINGS:
             raise PepeError(f'{place}: several columns are named "{column}". Rename all but one.')
         elif column in (*required, *named):
-            raise PepeError(
+            raise UnclearFileError(
                 f"{place}: several columns could be {MEANINGS[column]}: "
-                f"{_listed([cells[p] for p in free])}. Choose one with --{column}-column."
+                f"{_listed([cells[p] for p in free])}. Choose one with --{column}-column.",
+                column,
+                cells,
             )
 
     for column, name in named.items():
@@ -134,10 +136,12 @@ def _judged(rows: Iterator[Row]) -> Iterator[Row]:
         name, cell, other = (
             _listed([text]) for text in (spelled["pe"], _start(unlike[0], "pe"), spelled[draft])
         )
-        raise PepeError(
+        raise UnclearFileError(
             f"{unlike[0].place}: {name} holds {cell}, and most of its cells do not look like "
             f'post-edits of {other}. Name the post-edit "pe" in the header, or give its name '
-            "with --pe-column."
+            "with --pe-column.",
+            "pe",
+            first.heading.cells,
         )
     return chain(top, rows)
 
@@ -160,4 +164,5 @@ def _missing(place: str, cells: Sequence[str], column: str) -> PepeError:
         remedy += ", and separate the columns with tabs, or with commas in a .csv file"
     elif column != "split":
         remedy += f", or give its name with --{column}-column"
-    return PepeError(f"{place}: no column for {MEANINGS[column]} among {_listed(cells)}. {remedy}.")
+    message = f"{place}: no column for {MEANINGS[column]} among {_listed(cells)}. {remedy}."
+    return UnclearFileError(message, column, cells)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO, NamedTuple
 
-from fairseq_pepe.errors import PepeError
+from fairseq_pepe.errors import PepeError, UnclearFileError
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.rows import Heading, Row, positions
 from fairseq_pepe.formats.tables import headers
@@ -21,9 +21,10 @@ class Table(NamedTuple):
     rewrite: Callable[[Changes, Widths, IO[bytes]], None]
 
 
-class NoHeader(PepeError):
-    def __init__(self, message: str, place: str, likeness: int = 0) -> None:
-        super().__init__(message)
+class NoHeader(UnclearFileError):
+    def __init__(self, fault: PepeError, place: str, likeness: int = 0) -> None:
+        asked = (fault.lacks, fault.choices) if isinstance(fault, UnclearFileError) else ("", ())
+        super().__init__(str(fault), *asked)
         self.place, self.likeness = place, likeness
 
 
@@ -41,16 +42,17 @@ def below_header(
     found, lines = headers.find_header(lines, required, options.columns)
     if found is None:
         noun = "sheet" if sheet else "file"
-        raise NoHeader(f"{name}: the {noun} is empty. Add a header and rows.", name)
+        raise NoHeader(PepeError(f"{name}: the {noun} is empty. Add a header and rows."), name)
     heading = Heading(tuple(found[1]), found[0], sheet)
     try:
         place = f"{name}, row {heading.number}"
         header = headers.name_columns(place, heading.cells, required, options)
     except PepeError as error:
-        raise NoHeader(str(error), name, headers.likeness(heading.cells, options.columns)) from None
+        raise NoHeader(error, name, headers.likeness(heading.cells, options.columns)) from None
     renamed = (cell for cell, new in zip(heading.cells, header, strict=True) if cell != new)
     if keeps_quotes and any(cell.startswith('"') for cell in renamed):
-        raise PepeError(f"{place}: the cells are in quotes, which TSV keeps. Give --format csv.")
+        message = f"{place}: the cells are in quotes, which TSV keeps. Give --format csv."
+        raise UnclearFileError(message, "format", ["csv"])
     width = len(header)
     if remedy and not headers.likeness(heading.cells, options.columns):
         remedy = f"If the table has no header, add one. {remedy}"
