@@ -1,12 +1,15 @@
 """A user's rules by name: listing them, and blocking one, everywhere or in one project."""
 
 import sqlite3
+from collections.abc import Sequence
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.memory import scopes
 from fairseq_pepe.memory.reach import Shelf
+from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.rules.counting.records import RuleRecord, rule_records, with_variants
+from fairseq_pepe.rules.extracting.instances import find_instance
 from fairseq_pepe.rules.rule import Rule
 from fairseq_pepe.text.segments import NO_PROJECT
 
@@ -15,9 +18,9 @@ _ERASED = "(a rule whose examples were erased)"
 
 @mending
 def list_rules(
-    store: Store, user: str, project: str, language: str = ""
+    store: Store, user: str, project: str, language: str = "", *, with_blocked: bool = False
 ) -> tuple[list[RuleRecord], dict[str, str]]:
-    """Return the rules that a user has not blocked, the best first, and the labels of the rest.
+    """Return a user's rules, the best first, and the labels of those that they have blocked.
 
     A project's list leaves out a general block of a rule that only another project has.
     """
@@ -32,7 +35,22 @@ def list_rules(
             if label and (name in made_here or _find(db, user, project, name, cache))
         }
         records = rule_records(own.experience) if own else []
-    return [record for record in records if record.rule.name not in labels], shown
+    hidden = labels.keys() - shown.keys() if with_blocked else labels.keys()
+    return [r for r in records if not hidden or r.rule.name not in hidden], shown
+
+
+@mending
+def list_instances(
+    store: Store, shelf: Shelf, rules: Sequence[Rule]
+) -> list[tuple[str, str] | None]:
+    """Return the words that each rule changed where it was last taken, and what they became."""
+    with store.reading() as db:
+        own = store.scopes.own(db, shelf)
+        latest = [own.experience.ids_taking(rule, 1) if own else [] for rule in rules]
+        rows = [read_triplets(db, numbers) for numbers in latest]
+    return [
+        find_instance(rule, row[0]) if row else None for rule, row in zip(rules, rows, strict=True)
+    ]
 
 
 def blocked(db: sqlite3.Connection, user: str, project: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fairseq_pepe.rules.counting.arrays import opens_run
 from fairseq_pepe.rules.counting.chances import IN_A_ROW
+from fairseq_pepe.rules.counting.evidence import HABIT_SHARE
 from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.counting.histories import find_histories
 from fairseq_pepe.rules.rule import SHAPES, Rule
@@ -46,11 +47,13 @@ def rule_records(experience: Experience) -> list[RuleRecord]:
         (undoers << 32 | undone_in)[(last_take[undoers] < undone_in) & (undone_in < now)]
     )
     against = end - sources_before[past.taken_at[latest] + 1]
+    met = end - sources_before[first]
+    was_habit = took >= HABIT_SHARE * (met - against)  # Only a habit retires: see `evidence`.
     against += np.bincount(undone >> 32, minlength=len(latest))
     is_plain = np.logical_or.reduceat(
         ~np.isin(takes["shape"][past.takes], _VARIANTS), past.first_take
     )
-    columns = (past.takes[latest], took, end - sources_before[first], against >= IN_A_ROW)
+    columns = (past.takes[latest], took, met, was_habit & (against >= IN_A_ROW))
     records = [
         RuleRecord(experience.rule(take), *counts)
         for take, *counts in sorted(zip(*(c[is_plain].tolist() for c in columns), strict=True))
