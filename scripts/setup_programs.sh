@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Install from Debian what some tests need: curl, Chromium and a CJK font, gettext's msgfmt,
-# and wine with binutils.
+# Install from Debian what some tests need: curl, Chromium, Firefox and a CJK font, gettext's
+# msgfmt, and wine with binutils.
 set -euo pipefail
 
 missing=()
 command -v curl >/dev/null || missing+=(curl)
 command -v msgfmt >/dev/null || missing+=(gettext)
 command -v chromium >/dev/null || missing+=(chromium)
+command -v firefox-esr >/dev/null || missing+=(firefox-esr)
 [[ -n $(fc-list :lang=ko 2>/dev/null) ]] || missing+=(fonts-noto-cjk)
 if [[ $(uname -m) == x86_64 ]]; then
     [[ -x /usr/lib/wine/wine64 ]] || command -v wine64 >/dev/null || missing+=(wine wine64)

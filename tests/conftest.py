@@ -50,6 +50,16 @@ def pytest_collection_modifyitems(config, items):
         items.sort(key=lambda item: -weights[item.path])
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from browsing import CHROMIUM, chromium
+
+    if not CHROMIUM:
+        pytest.skip("Run scripts/setup_programs.sh for Chromium.")
+    with chromium() as launched:
+        yield launched
+
+
 @pytest.fixture(scope="session")
 def once(tmp_path_factory):
     """Fill a folder once for all workers. Each gets its own copy, and what the filling returned."""

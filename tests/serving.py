@@ -71,11 +71,11 @@ class Server(httpx2.Client):
 
 
 @contextmanager
-def serving(*arguments, before=""):
+def serving(*arguments, before="", port=0, verb="serve", variables=None):
     """`before` is code that the server's process runs first."""
-    command = [sys.executable, "-c", f"{before}\n{_MAIN}", "serve", *arguments, "--port", 0]
+    command = [sys.executable, "-c", f"{before}\n{_MAIN}", verb, *arguments, "--port", port]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
-        environment = os.environ | {"NO_PROXY": "127.0.0.1"}
+        environment = os.environ | {"NO_PROXY": "127.0.0.1"} | (variables or {})
         process = subprocess.Popen(map(str, command), stdout=log, stderr=log, env=environment)
         try:
             with Server(process, Path(log.name)) as server:
@@ -83,6 +83,11 @@ def serving(*arguments, before=""):
         finally:
             process.kill()
             process.wait()
+
+
+def launching(home, **options):
+    """The server of `pepe start`."""
+    return serving("--folder", home, "--no-browser", verb="start", **options)
 
 
 def refusal(reply, status):

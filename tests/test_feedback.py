@@ -15,13 +15,13 @@ import pytest
 from file_samples import MT, PE, SRC, exported, pair, po, save, tmx, trados, unit, xliff
 from serving import EN_DE, TAUGHT, answer, mt_service, refusal, serving, teach, wait_until
 
-from fairseq_pepe import PepeError
 from fairseq_pepe.jobs.watching import WatchedFolder
 from fairseq_pepe.memory.handouts import Handout, find_handout, record_handouts
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.server.keys import Keys
 from fairseq_pepe.server.model import Model, Pair
 from fairseq_pepe.server.refusals import Refusal
+from fairseq_pepe.server.upstream import open_upstream
 from fairseq_pepe.text.languages import Language
 from fairseq_pepe.text.segments import Segment
 
@@ -172,11 +172,9 @@ def test_the_server_watches_a_folder(pepe, model):
 
 def test_a_served_model_can_be_given_an_engine_and_lose_it(model):
     async def run(served, url):
-        await served.use_engine(["libretranslate", url], 60)
-        with pytest.raises(PepeError, match="URL"):
-            await served.use_engine(["libretranslate", "nowhere"], 60)
+        served.use_engine(open_upstream(["libretranslate", url], languages, 60))
         assert await served.translate([SRC], "", "de") == [MT]
-        await served.use_engine(None, 60)
+        served.use_engine(None)
         with pytest.raises(Refusal, match="no MT"):
             await served.translate([SRC], "", "de")
 

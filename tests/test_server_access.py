@@ -26,6 +26,11 @@ GUARDED = [
     ("POST", "v1/forget", None),
     ("POST", "page/read", None),
     ("POST", "page/write", None),
+    *(
+        ("GET", f"page/{name}", None)
+        for name in ("documents", "imports", "rules", "scope", "export")
+    ),
+    *(("POST", f"page/{name}", None) for name in ("documents", "imports")),
 ]
 
 

@@ -1,27 +1,16 @@
-"""The page, in Chromium. scripts/setup_programs.sh installs it."""
+"""The page in Chromium: the common ways through it."""
 
-import json
-import shutil
-from contextlib import contextmanager
+from contextlib import closing
 
 import pytest
+from browsing import MARKUP, alert, box_of, choose, confirm, download, drop, paste, row, visiting
 from file_samples import pair, po, save, tmx
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from serving import ASKED, EDITED, EN_DE, TAUGHT, mt_service, serving, teach, wait_until
+from test_suggestions import waver
 
+from fairseq_pepe import PostEditor
 from fairseq_pepe.server.keys import Keys
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-MARKUP = '<img src="x" onerror="window.ran = 1"><b>'
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Run scripts/setup_programs.sh for Chromium.")
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
 
 
 @pytest.fixture(scope="module")
@@ -29,20 +18,8 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paged")
     flags = [word for code in ("de", "ar", "ko") for word in ("--languages", "en", code)]
     with serving(*(folder / code for code in ("de", "ar", "ko")), "--create", *flags) as running:
+        running.folder = folder
         yield running
-
-
-@contextmanager
-def visiting(browser, server):
-    """Fail at any script error, and at any request that leaves the server."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda r: server.url in r.url or faults.append(r.url))
-        page.goto(server.url)
-        yield page
-    assert not faults
 
 
 @pytest.fixture
@@ -52,29 +29,8 @@ def user(request):
 
 @pytest.fixture
 def page(browser, server, user):
-    with visiting(browser, server) as opened:
-        opened.get_by_label("User").fill(user)
-        opened.keyboard.press("Tab")
+    with visiting(browser, server, user) as opened:
         yield opened
-
-
-def paste(page, sources, drafts):
-    page.fill("#sources", "\n".join(sources))
-    page.fill("#drafts", "\n".join(drafts))
-    page.get_by_role("button", name="Start").click()
-
-
-def box_of(page, number):
-    box = page.locator(f"#rows > li:nth-child({number}) textarea")
-    expect(box).to_be_editable()
-    expect(box).to_be_focused()
-    return box
-
-
-def download(page, button="Download"):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=button).click()
-    return started.value.suggested_filename, started.value.path().read_bytes()
 
 
 def test_from_pasting_to_downloading_by_keyboard_with_markup_in_the_text(page, server, user):
@@ -98,11 +54,11 @@ def test_from_pasting_to_downloading_by_keyboard_with_markup_in_the_text(page, s
     page.keyboard.press("Home")
     page.keyboard.type("Oh! ")
     for text in ("Oh! Das Handy klingelt.", "Oh! Das Mobiltelefon klingelt."):
-        page.keyboard.press("Control+1")
+        page.keyboard.press("Control+Shift+1")
         expect(box).to_have_value(text)
-    page.keyboard.type("chen")
+    page.keyboard.press("Backspace")
     expect(page.get_by_role("button", name="Retyped")).to_be_disabled()
-    page.keyboard.press("Control+0")
+    page.keyboard.press("Control+Shift+Backspace")
     expect(box).to_have_value(drafts[3])
     page.keyboard.press("Alt+ArrowDown")
     box_of(page, 4)
@@ -135,16 +91,6 @@ XLIFF = """<?xml version="1.0" encoding="UTF-8"?>\r
 </body></file></xliff>"""
 
 
-def drop(page, name, text):
-    files = page.evaluate_handle(
-        "([name, text]) => { const d = new DataTransfer(); d.items.add(new File([text], name));"
-        " return d; }",
-        [name, text],
-    )
-    expect(page.locator("#drop")).to_be_visible()
-    page.dispatch_event("#drop", "drop", {"dataTransfer": files})
-
-
 def test_a_dropped_file_comes_back_with_only_its_text_changed(page, server, user):
     drop(page, f"{MARKUP}.xlf", XLIFF)
     expect(box_of(page, 1)).to_have_value("Mein <1>Handy</1> ist neu.")
@@ -152,8 +98,9 @@ def test_a_dropped_file_comes_back_with_only_its_text_changed(page, server, user
     expect(page.locator("#skipped")).to_have_text("Left as they are: 1 confirmed.")
     box_of(page, 1).fill("Mein <1>Mobiltelefon ist neu.")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("Segment 1 cannot go into the file")
+    expect(alert(page)).to_contain_text("Segment 1 is not confirmed. The file cannot take this")
     assert server.ok("GET", "v1/export", user=user, model="de") == []
+    row(page, 1).click()
     box_of(page, 1).fill("Mein <1>Mobiltelefon</1> ist neu.")
     page.keyboard.press("Enter")
     expect(box_of(page, 2)).to_have_value("Ein Mobiltelefon & <script>")
@@ -173,7 +120,7 @@ def test_a_file_gets_the_exact_matches_that_the_command_line_gives_it(browser, p
     with serving("model") as server, visiting(browser, server) as page:
         drop(page, "a.po", content)
         expect(box_of(page, 1)).to_have_value("plik")
-        expect(page.locator(".reasons")).to_contain_text("Your translation memory")
+        expect(page.locator(".reasons")).to_contain_text("match in your translation memory")
         downloaded = download(page)[1].decode()
     wanted = pepe("edit", "model", save("a.po", content)).out
     assert downloaded == wanted == content.replace('"akt"', '"plik"')
@@ -181,23 +128,12 @@ def test_a_file_gets_the_exact_matches_that_the_command_line_gives_it(browser, p
 
 def test_a_file_that_cannot_be_used_says_why(page):
     drop(page, "cut.xlf", XLIFF[:300])
-    expect(page.get_by_role("alert")).to_contain_text("cut.xlf, line")
+    expect(alert(page)).to_contain_text("cut.xlf, line")
     drop(page, "french.xlf", XLIFF.replace("de-DE", "fr"))
-    expect(page.get_by_role("alert")).to_contain_text("3 in other languages")
+    expect(alert(page)).to_contain_text("3 in other languages")
     page.get_by_label("Also open").check()
     drop(page, "all.xlf", XLIFF)
     expect(page.locator("#count")).to_have_text("0 of 3 confirmed")
-
-
-def test_a_subtitles_limits_bind_edits_and_not_what_the_user_types(page):
-    cues = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:03,000 --> 00:00:04,000\n{}\n"
-    srt = cues.format(TAUGHT["mt"], "Wo ist dein Handy?").encode()
-    page.set_input_files("#file", {"name": "a.srt", "mimeType": "text/plain", "buffer": srt})
-    box_of(page, 1).fill(TAUGHT["pe"])
-    page.keyboard.press("Enter")
-    expect(box_of(page, 2)).to_have_value("Wo ist dein Mobiltelefon?")
-    assert download(page)[1].decode() == cues.format(TAUGHT["pe"], "Wo ist dein Handy?")
-    expect(page.get_by_role("alert")).to_contain_text("did not fit, in 1 segment")
 
 
 def test_a_rule_is_blocked_from_its_edit_and_allowed_from_the_list(page, server, user):
@@ -210,27 +146,73 @@ def test_a_rule_is_blocked_from_its_edit_and_allowed_from_the_list(page, server,
     page.get_by_text("1 considered and not made").click()
     expect(page.get_by_text("Not made: it is blocked.")).to_be_visible()
     page.get_by_role("button", name="Allow Handy → Mobiltelefon").click()
-    expect(box_of(page, 1)).to_have_value(EDITED)
-    page.get_by_role("button", name="Block Handy → Mobiltelefon").click()
-    expect(box_of(page, 1)).to_have_value(ASKED["mt"])
-
-
-def test_the_user_decides_the_edits_and_can_export_and_be_forgotten(page, server):
-    server.ok("POST", "v1/learn", TAUGHT, user=MARKUP, model="de")
-    paste(page, [ASKED["src"]], [ASKED["mt"]])
-    expect(box_of(page, 1)).to_have_value(ASKED["mt"])
-    page.get_by_label("User").fill(MARKUP)
-    page.keyboard.press("Enter")
     expect(page.locator("#box")).to_have_value(EDITED)
-    assert json.loads(download(page, "Export")[1]) == {**TAUGHT, "user": MARKUP, "project": ""}
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Forget me").click()
-    expect(page.get_by_role("alert")).to_contain_text("Erased 1 post-edit.")
+    page.get_by_role("button", name="Block Handy → Mobiltelefon").click()
     expect(page.locator("#box")).to_have_value(ASKED["mt"])
 
 
+def test_the_user_decides_the_edits(page, server):
+    server.ok("POST", "v1/learn", TAUGHT, user=MARKUP, model="de")
+    paste(page, [ASKED["src"]], [ASKED["mt"]])
+    expect(box_of(page, 1)).to_have_value(ASKED["mt"])
+    choose(page, "User", MARKUP)
+    expect(page.locator("#box")).to_have_value(EDITED)
+
+
+def test_a_suggestion_is_taken_by_its_key_or_pinned(page, server, user):
+    with closing(PostEditor.load(server.folder / "de")) as editor:
+        waver(editor, user)
+    paste(page, [ASKED["src"], "A phone."], [ASKED["mt"], "Ein Handy."])
+    expect(page.locator(".suggestion")).to_contain_text("Perhaps Handy → Mobiltelefon")
+    for text in (EDITED, ASKED["mt"]):
+        page.keyboard.press("Control+Shift+1")
+        expect(box_of(page, 1)).to_have_value(text)
+    page.get_by_role("button", name="Always").click()
+    expect(row(page, 2).locator("ins")).to_have_text("Mobiltelefon")
+    page.get_by_role("button", name="Unpin Handy → Mobiltelefon").click()
+    expect(row(page, 2).locator("ins")).to_have_count(0)
+    page.get_by_text("Write a rule").click()
+    page.get_by_label("Replace").fill("liegt")
+    page.get_by_label("With", exact=True).fill("ist")
+    page.keyboard.press("Enter")
+    expect(page.locator("#box")).to_have_value("Wo ist dein Handy?")
+
+
+def test_findings_matches_search_and_completion_work_by_keyboard(page, server, user):
+    past = {"src": "Tighten the left screw.", "mt": "Links drehen.", "pe": "Zieh die Schraube an."}
+    server.ok("POST", "v1/learn", past, user=user, model="de")
+    paste(page, ["Tighten the 2 screws."], ["Dreh die 3 Dinger fest."])
+    box = box_of(page, 1)
+    page.locator(".finding", has_text="3").click()
+    page.keyboard.type("2")
+    expect(box).to_have_value("Dreh die 2 Dinger fest.")
+    expect(page.locator(".match")).to_contain_text("% match: Tighten the left screw.")
+    page.keyboard.press("Control+Shift+1")
+    expect(box).to_have_value(past["pe"])
+
+    box.fill("Zieh die ")
+    page.keyboard.type("Sch")
+    expect(page.locator("#completion")).to_contain_text("Schraube")
+    page.keyboard.press("Tab")
+    expect(box_of(page, 1)).to_have_value("Zieh die Schraube")
+    page.keyboard.press("Control+Shift+ArrowLeft")
+    page.keyboard.press("F2")
+    expect(page.locator("#found mark")).to_have_text("Schraube")
+    page.keyboard.press("Escape")
+    box_of(page, 1)
+
+    page.get_by_label("Complete words").uncheck()
+    page.reload()
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    box_of(page, 1).fill("Zieh die ")
+    page.keyboard.type("Sch")
+    expect(page.locator(".finding").first).to_be_visible()
+    assert not any("v1/complete" in url for url in asked)
+
+
 def test_korean_input_is_not_cut_off_by_its_own_enter(page, server, user):
-    page.get_by_label("Model").select_option("ko")
+    page.select_option("#model", "ko")
     paste(page, ["I bought a phone.", "The phone is new."], ["샀다, 핸드폰.", "핸드폰 새것이다."])
     box = box_of(page, 1)
     page.keyboard.press("ArrowLeft")
@@ -244,7 +226,6 @@ def test_korean_input_is_not_cut_off_by_its_own_enter(page, server, user):
         )
     keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "code": "Enter"})
     keyboard.send("Input.insertText", {"text": "폰"})
-    expect(box).to_be_editable()
     expect(box).to_have_value("샀다, 스마트폰.")
     page.keyboard.press("Enter")
     expect(box_of(page, 2)).to_have_value("스마트폰 새것이다.")
@@ -254,14 +235,13 @@ def test_korean_input_is_not_cut_off_by_its_own_enter(page, server, user):
 
 
 def test_arabic_runs_right_to_left_even_after_a_latin_name(page):
-    page.get_by_label("Model").select_option("ar")
+    page.select_option("#model", "ar")
     paste(
         page,
         ["This phone is new.", "iPhone is a phone."],
         ["هذا جوال جديد.", "iPhone هو جوال رائع."],
     )
-    box_of(page, 1).fill("هذا هاتف جديد.")
-    page.keyboard.press("Enter")
+    confirm(page, 1, "هذا هاتف جديد.")
     expect(box_of(page, 2)).to_have_value("iPhone هو هاتف رائع.")
     expect(page.locator("#box")).to_have_css("direction", "rtl")
     expect(page.locator(".active .source")).to_have_css("direction", "ltr")
@@ -286,19 +266,15 @@ def test_a_long_text_is_edited_to_its_end_before_it_is_downloaded(page, server, 
 
 def test_mistakes_are_explained_and_lose_no_typing(page):
     paste(page, ["One", "Two"], ["Eins"])
-    expect(page.get_by_role("alert")).to_contain_text("has 2 lines and the translation has 1")
+    expect(alert(page)).to_contain_text("has 2 lines and the translation has 1")
+    page.reload()
+    expect(page.locator("#sources")).to_have_value("One\nTwo")
     paste(page, ["One"], ["Eins"])
     box_of(page, 1).fill(" ")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("empty")
-    page.route("**/v1/learn?*", lambda route: route.abort(), times=1)
-    box_of(page, 1).fill("Einer")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
-    expect(page.locator("#count")).to_have_text("0 of 1 confirmed")
-    page.once("dialog", lambda dialog: dialog.dismiss())
-    page.get_by_role("button", name="Close").click()
-    expect(page.locator("#box")).to_have_value("Einer")
+    expect(alert(page)).to_contain_text("empty")
+    box_of(page, 1).fill("Eine")
+    expect(alert(page)).to_be_empty()
     page.get_by_role("button", name="Confirm").click()
     expect(page.locator("#count")).to_have_text("1 of 1 confirmed")
 
@@ -311,17 +287,17 @@ def test_a_key_signs_in_and_the_engine_translates_a_bare_source(browser, tmp_pat
         serving(*flags, "--engine", "libretranslate", service.url) as server,
         visiting(browser, server) as page,
     ):
-        page.get_by_label("Key").fill("한국")
+        page.locator("#key").fill("한국")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("wrong or revoked")
-        page.get_by_label("Key").fill(key)
+        expect(alert(page)).to_contain_text("wrong or revoked")
+        page.locator("#key").fill(key)
         page.keyboard.press("Enter")
         expect(page.get_by_label("User")).to_have_value("anna")
         expect(page.get_by_label("User")).to_be_disabled()
         paste(page, [ASKED["src"]], [])
         expect(box_of(page, 1)).to_have_value(EDITED)
         page.get_by_role("button", name="Sign out").click()
-        expect(page.get_by_label("Key")).to_be_visible()
+        expect(page.locator("#key")).to_be_visible()
 
 
 def test_a_page_from_another_origin_cannot_teach_through_the_browser(browser, server):

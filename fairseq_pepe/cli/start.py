@@ -72,13 +72,15 @@ def _serve(
     from fairseq_pepe.server.app import create_app
     from fairseq_pepe.server.context import Service
     from fairseq_pepe.server.model import Model
+    from fairseq_pepe.server.settings import Setup
 
     warnings.simplefilter("ignore", ScopeWarning)  # The reply says so.
     sockets = [running.enter_context(bound) for bound in _listen(home, arguments.port)]
     require_writable(home / _MODEL)
     ModelFolder.open(home / _MODEL, create=True, check_network=False)
     model = running.enter_context(closing(Model(home / _MODEL, None, None)))
-    app = create_app(Service([model], Access(None, DEFAULT_USER, rate=0), home=home))
+    access = Access(None, DEFAULT_USER, rate=0)
+    app = create_app(Service([model], access, home, Setup(home, model, access)))
     port = sockets[0].getsockname()[1]
     address = f"http://localhost:{port}/"
     storage.write_text(home / _ADDRESS, address + "\n")

@@ -14,10 +14,12 @@ from fairseq_pepe.text.languages import Language
 KINDS = ("local", "libretranslate", "deepl", "openai")
 
 
-def open_engine(words: Sequence[str], source: Language, target: Language, seconds: float) -> Engine:
-    """A service has `seconds` for each call. Its key is in the variable PEPE_<KIND>_KEY."""
+def open_engine(
+    words: Sequence[str], source: Language, target: Language, seconds: float, key: str | None = None
+) -> Engine:
+    """A service has `seconds` for each call. Its key is `key`, or else in PEPE_<KIND>_KEY."""
     variable = f"PEPE_{words[0].upper()}_KEY"
-    key = os.environ.get(variable, "").strip()
+    key = (os.environ.get(variable, "") if key is None else key).strip()
     if not (key.isascii() and key.isprintable()):
         raise PepeError(f"{variable}: a key has only ASCII letters, digits and marks. Set it anew.")
     match words:

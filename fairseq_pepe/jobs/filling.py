@@ -79,7 +79,7 @@ class Filler:
                 skipped.add(unit.place, "with no translation and no match", "--engine fills these.")
             return None
         if unit.objection(mt):
-            mt = _with_codes_of(unit.src, mt)
+            mt = with_codes_of(unit.src, mt)
             if why := unit.objection(mt):
                 skipped.add(unit.place, f"whose MT does not fit, as {why}")
                 return None
@@ -93,7 +93,7 @@ def _padded_like(src: str, text: str) -> str:
     return src[:start] + text.strip() + src[start + len(src.strip()) :]
 
 
-def _with_codes_of(src: str, mt: str) -> str:
+def with_codes_of(src: str, mt: str) -> str:
     """Put the codes that open src first and the rest last, for the translator to move."""
     leading = next(_LEADING_CODES.finditer(src))[0]
     words = _MANGLED_CODE.sub("", mt)

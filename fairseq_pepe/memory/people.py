@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fairseq_pepe.memory import calibrating, pins, projects, rulebook, schema, scopes
 from fairseq_pepe.memory.rows import select_triplets
 from fairseq_pepe.memory.store import Store, mending
-from fairseq_pepe.text.segments import Triplet
+from fairseq_pepe.text.segments import DEFAULT_USER, Triplet
 
 _TAUGHT = ("scopes", "terms", "matches", "members", "pins")
 """The tables that make a user known."""
@@ -45,6 +45,25 @@ def list_imports(db: sqlite3.Connection) -> list[tuple[int, str, str, int]]:
         " + (SELECT count(*) FROM matches WHERE import = imports.id)"
         " + (SELECT count(*) FROM terms WHERE import = imports.id) FROM imports"
     ).fetchall()
+
+
+def own_imports(db: sqlite3.Connection, user: str, project: str) -> list[tuple[int, str, str, int]]:
+    """List the imports that hold only this user's rows. With a project, only rows in that one."""
+    rows = " UNION ".join(
+        f"SELECT import, user, project FROM {table} WHERE import IS NOT NULL"
+        for table in ("triplets", "matches", "terms")
+    )
+    query = f"SELECT import FROM ({rows}) GROUP BY 1 HAVING min(user IS ?1 AND ?2 IN ('', project))"
+    own = {number for (number,) in db.execute(query, (user, project))}
+    return [row for row in list_imports(db) if row[0] in own]
+
+
+def name_default_user(store: Store, user: str) -> None:
+    """Give all that was done with no name to a user who has nothing yet."""
+    with store.writing() as db:
+        if not has_traces(db, user):
+            for table in schema.tables_with(db, "user"):
+                db.execute(f"UPDATE {table} SET user = ? WHERE user = ?", (user, DEFAULT_USER))
 
 
 def export(db: sqlite3.Connection, user: str, *, history: bool = False) -> Iterator[Triplet]:

@@ -51,6 +51,8 @@ def erase_offers(db: sqlite3.Connection, projects: Iterable[str]) -> None:
         "UPDATE drafts SET ape = mt, texts = randomblob(12) WHERE mt != ape AND (user, mt) IN"
         f" (SELECT user, mt FROM offers WHERE {theirs})",
         f"DELETE FROM offers WHERE {theirs}",
+        "UPDATE document_work SET ape = NULL WHERE document IN"
+        f" (SELECT id FROM documents WHERE {theirs})",
         f"UPDATE handouts SET ape = mt WHERE {theirs}",
         f"UPDATE triplets SET ape = NULL WHERE ape NOT IN (mt, pe) AND {theirs}",
         f"DELETE FROM verdicts WHERE {theirs}",

@@ -83,6 +83,21 @@ CREATE TABLE translations (asked BLOB PRIMARY KEY, user TEXT, day INTEGER, mt TE
 CREATE TABLE watched (
     user TEXT, file BLOB, source BLOB, texts BLOB, UNIQUE (user, source, texts, file));
 
+CREATE TABLE documents (
+    id TEXT PRIMARY KEY, user TEXT, project TEXT, name TEXT, options TEXT, size INTEGER,
+    digest BLOB, last_triplet INTEGER, last_match INTEGER, content BLOB);
+
+CREATE TABLE document_visits (
+    document TEXT PRIMARY KEY REFERENCES documents ON DELETE CASCADE, user TEXT, place INTEGER,
+    time REAL, download BLOB);
+
+CREATE TABLE document_work (
+    document TEXT REFERENCES documents ON DELETE CASCADE, user TEXT, unit BLOB,
+    mt TEXT, text TEXT, ape TEXT, confirmed TEXT, context TEXT, UNIQUE (document, unit));
+
+CREATE TABLE downloads (
+    user TEXT, written BLOB, mt TEXT, text TEXT, confirmed TEXT, UNIQUE (user, written));
+
 CREATE TABLE trained (triplet {_ONE_TRIPLET});
 
 CREATE TABLE team (triplet {_ONE_TRIPLET});

@@ -39,7 +39,7 @@ class Access:
         `project` is that of every request, unless its key has its own.
         """
         self._project = project
-        self._keys, self._user, self._rate = keys, user, rate
+        self._keys, self.user, self._rate = keys, user, rate
         self._buckets: dict[str, tuple[float, float]] = {}
 
     @property
@@ -51,7 +51,7 @@ class Access:
         key = (key or "").strip()
         if self._keys is None:
             self._spend("")
-            return Caller(key or self._user, False, self._project)
+            return Caller(key or self.user, False, self._project)
         with _reading_keys():
             entry = self._keys.find(key)
         if entry is None:

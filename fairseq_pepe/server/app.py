@@ -7,22 +7,28 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.server.context import Service
 from fairseq_pepe.server.guard import Guard
+from fairseq_pepe.server.questions import Question, without_flags
 from fairseq_pepe.server.refusals import Refusal, invalid, log_failure, reply
 from fairseq_pepe.server.routes import (
     apertium,
     assist,
+    documents,
     files,
     libretranslate,
     operations,
     opus_cat,
     page,
+    panels,
     pins,
     segments,
+    settings,
+    teaching,
     users,
     weblate,
 )
@@ -51,17 +57,22 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     connectors = (libretranslate, weblate, apertium, opus_cat)
-    for module in (segments, assist, users, pins, *connectors, operations, page, files):
+    pages = (documents, teaching, panels, settings, files, page)  # The last takes any name.
+    for module in (segments, assist, users, pins, *connectors, operations, *pages):
         app.include_router(module.router)
-    for kind in (HTTPException, RequestValidationError, PepeError, OSError):
+    for kind in (HTTPException, RequestValidationError, Question, PepeError, OSError):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(opus_cat.in_any_case)
     app.add_middleware(Guard, has_keys=service.access.has_keys)
     return app
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, Question):
+        return JSONResponse(error.body, 409)
     if isinstance(error, HTTPException):
+        if request.scope["path"].startswith("/page/"):
+            error.detail = without_flags(error.detail)
         return reply(error)
     if isinstance(error, RequestValidationError):
         return reply(invalid(error.errors()))

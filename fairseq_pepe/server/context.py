@@ -13,6 +13,7 @@ from fairseq_pepe.server.access import Access, Caller
 from fairseq_pepe.server.model import Model, choose
 from fairseq_pepe.server.refusals import Refusal
 from fairseq_pepe.server.schemas import Name
+from fairseq_pepe.server.settings import Setup
 
 _SCOPE = ("user", "project", "model", "source", "target")
 _BEARER = HTTPBearer(auto_error=False, description="Needed where the server has a key file.")
@@ -24,6 +25,12 @@ class Service:
     access: Access
     home: Path | None = None
     """The user's data folder, if `pepe start` started this server: on loopback, with no keys."""
+    setup: Setup | None = None
+    """What that user has set in the page."""
+
+    def takes_any_language(self, model: Model) -> bool:
+        """Languages that were chosen in the page are only the usual ones."""
+        return self.setup is not None or model.pair is None
 
 
 @dataclass(frozen=True)

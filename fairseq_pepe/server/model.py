@@ -14,10 +14,11 @@ from fairseq_pepe.memory.store import Store
 from fairseq_pepe.proposers.instruction.instructor import Instructor
 from fairseq_pepe.server import metrics
 from fairseq_pepe.server.consulting import consult
+from fairseq_pepe.server.desk import Desk
 from fairseq_pepe.server.ledger import Ledger
 from fairseq_pepe.server.refusals import Refusal, log_failure, refusing
 from fairseq_pepe.server.schemas import Forgotten
-from fairseq_pepe.server.upstream import Upstream, open_upstream
+from fairseq_pepe.server.upstream import Upstream
 from fairseq_pepe.server.worker import Worker
 from fairseq_pepe.text.languages import Language, language_tag
 from fairseq_pepe.text.segments import Segment
@@ -38,10 +39,10 @@ class Pair(NamedTuple):
 class Model:
     def __init__(self, path: Path, pair: Pair | None, upstream: Upstream | None) -> None:
         self.name, self.pair, self.upstream = path.resolve().name, pair, upstream
-        self._path, self._loading = path, asyncio.Lock()
+        self.path, self._loading = path, asyncio.Lock()
         self._loaded = self._state()
         self.worker = Worker(path, self.name)
-        self.ledger = Ledger(self.worker)
+        self.ledger, self.desk = Ledger(self.worker), Desk(self.worker)
         self.folders: list[WatchedFolder] = []
         """Those that teach it. One that is added or removed counts from the next look."""
 
@@ -51,9 +52,7 @@ class Model:
         if self.upstream:
             self.upstream.close()
 
-    async def use_engine(self, words: Sequence[str] | None, seconds: float) -> None:
-        """Change the engine, or do without. Raises PepeError, and keeps the old, if it is bad."""
-        new = await asyncio.to_thread(open_upstream, words, self.pair, seconds)
+    def use_engine(self, new: Upstream | None) -> None:
         old, self.upstream = self.upstream, new
         if old:
             old.close()
@@ -115,12 +114,13 @@ class Model:
 
     async def forget(self, user: str) -> Forgotten:
         def erase(store: Store) -> Forgotten:
-            folder = ModelFolder.open(self._path, check_network=False)
+            folder = ModelFolder.open(self.path, check_network=False)
             self.ledger.drop(user)
             in_network = users.is_in_network(folder, user)
             return Forgotten(forgotten=users.forget(folder, store, user), in_network=in_network)
 
         forgotten = await self.worker.call(erase, writes=True)
+        self.desk.forget()
         if self.upstream:
             self.upstream.forget()
         if self.worker.instructor:
@@ -151,7 +151,7 @@ class Model:
             codes = (self.pair.source.base, str(self.pair.target)) if self.pair else None
             for folder in list(self.folders):
                 try:
-                    await asyncio.to_thread(folder.look, self._path, codes)
+                    await asyncio.to_thread(folder.look, self.path, codes)
                     reported.pop(folder, None)
                 except Exception as error:  # The other folders go on, and this is tried again.
                     if reported.get(folder) != str(error):
@@ -168,7 +168,7 @@ class Model:
 
     def _state(self) -> tuple[ModelFolder, int]:
         """The inode tells when another folder has taken this one's name."""
-        return ModelFolder.open(self._path, check_network=False), self._path.stat().st_ino
+        return ModelFolder.open(self.path, check_network=False), self.path.stat().st_ino
 
 
 def choose(

@@ -69,11 +69,14 @@ class Upstream:
 
 
 def open_upstream(
-    words: Sequence[str] | None, pair: tuple[Language, Language] | None, seconds: float
+    words: Sequence[str] | None,
+    pair: tuple[Language, Language] | None,
+    seconds: float,
+    key: str | None = None,
 ) -> Upstream | None:
-    """`words` are those after --engine."""
+    """`words` are those after --engine. Without `key`, the environment's is used."""
     if not words or list(words) == ["none"]:
         return None
     if pair is None:
         raise PepeError("--engine needs the model's languages. Add --languages SOURCE TARGET.")
-    return Upstream(open_engine(words, *pair, seconds), is_local=words[0] == "local")
+    return Upstream(open_engine(words, *pair, seconds, key), is_local=words[0] == "local")

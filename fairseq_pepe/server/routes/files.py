@@ -1,4 +1,4 @@
-"""The page's files. The browser keeps a file and sends it each time, so the server holds none."""
+"""Reading and writing a file in one request each, as the page of release 0.1 does."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -15,12 +15,12 @@ from fairseq_pepe.server import limits
 from fairseq_pepe.server.context import Asked
 from fairseq_pepe.server.refusals import Refusal, busy, invalid, refusing
 from fairseq_pepe.server.schemas import Name, Text
+from fairseq_pepe.server.uploads import ROOM
 
 router = APIRouter(prefix="/page", include_in_schema=False)
 
 _TEXTS = TypeAdapter(list[tuple[Text, bool]])
 """Each segment's text, and whether the user has had a hand in it."""
-_ROOM = asyncio.Semaphore(limits.FILES_AT_ONCE)
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,14 @@ class _Sent:
 async def _receive(
     request: Request, context: Asked, name: Name, widely: bool = False
 ) -> AsyncIterator[_Sent]:
-    if _ROOM.locked():
+    if ROOM.locked():
         raise busy()
     pair = context.model.pair
     options = FileOptions(
         languages=(pair.source.base, pair.target.base) if pair else None,
         include=frozenset((CONFIRMED, NOT_MT) if widely else ()),
     )
-    async with _ROOM, request.form(max_files=2, max_fields=0) as form:
+    async with ROOM, request.form(max_files=2, max_fields=0) as form:
         parts = {key: await part.read() for key, part in form.items() if not isinstance(part, str)}
         yield _Sent(name, parts, options)
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from fairseq_pepe.server.context import Admitted
 from fairseq_pepe.server.refusals import Refusal
+from fairseq_pepe.server.routes.settings import own_setup
 
 router = APIRouter(include_in_schema=False)
 
@@ -26,8 +27,10 @@ def index() -> Response:
 
 
 @router.get("/page/caller")
-async def who(caller: Admitted) -> dict[str, str | bool]:
-    return {"user": caller.user, "hasKey": caller.has_key}
+async def who(request: Request, caller: Admitted) -> dict[str, str | bool]:
+    has_settings = own_setup(request) is not None
+    facts = {"user": caller.user, "project": caller.project}
+    return {**facts, "hasKey": caller.has_key, "hasSettings": has_settings}
 
 
 @router.get("/page/{name}")

@@ -108,10 +108,12 @@ async def export(context: Asked, with_matches: bool = False) -> list[PostEdit]:
 
 
 @router.post("/forget")
-async def forget(request: Request, context: Asked) -> Forgotten:
-    """Erase the post-edits, terms and offers of the user that the query names, in all projects."""
+async def forget(request: Request, context: Asked, service: Served) -> Forgotten:
+    """Erase the post-edits, terms, offers and documents of the user that the query names."""
     if context.caller.project:
         raise Refusal(403, "This key or server is for one project. Use pepe users MODEL forget.")
     if "user" not in request.query_params or context.project:
         raise Refusal(400, "This erases all of a user's projects. Name the user, and no project.")
+    if service.setup:
+        service.setup.forget(context.user)
     return await context.model.forget(context.user)

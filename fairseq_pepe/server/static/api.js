@@ -1,32 +1,58 @@
 // Calls to the server, for the model, user and project that are chosen.
 
+import { notify } from "./dom.js";
+
 export const scope = {};
 
+// It tells "back" when the server answers again, and "refused" when the key no longer holds.
+export const server = new EventTarget();
+
 const TRIES = 3;
+const AWAY =
+  "PePe does not answer. Check that it runs. What you type is kept in this browser until then.";
+
+let watch = null;
 
 export async function send(method, path, body, query = {}) {
   const key = sessionStorage.getItem("key");
   const headers = key ? { Authorization: `Bearer ${encodeURIComponent(key)}` } : {};
   if (body !== undefined && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
-    body = JSON.stringify(body);
+    body = JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value);
   }
   const url = `${path}?${new URLSearchParams({ ...scope, ...query })}`;
   for (let attempt = 1; ; attempt++) {
-    const reply = await fetch(url, { method, headers, body }).catch(() => {
-      throw new Error("The server does not answer. Check that it runs, and try again.");
-    });
+    const reply = await fetch(url, { method, headers, body }).catch(lose);
+    if (watch) regain();
     if (reply.ok) return reply;
     const pause = Number(reply.headers.get("Retry-After"));
-    if (!pause || pause > 5 || attempt === TRIES) {
-      const { error } = await reply.json().catch(() => ({}));
-      const failure = new Error(error ?? `The server answered ${reply.status}.`);
-      throw Object.assign(failure, { status: reply.status });
-    }
+    if (!pause || pause > 5 || attempt === TRIES) throw await failure(reply);
     await new Promise((resume) => setTimeout(resume, 1000 * pause));
   }
 }
 
 export async function call(...request) {
   return (await send(...request)).json();
+}
+
+async function failure(reply) {
+  const { error, ...question } = await reply.json().catch(() => ({}));
+  const { status } = reply;
+  const isTold = status === 403 && error?.startsWith("The key ");
+  if (isTold) server.dispatchEvent(new Event("refused"));
+  const message = error ?? `The server answered ${status}.`;
+  return Object.assign(new Error(message), { status, question, isTold });
+}
+
+function lose() {
+  notify("server", AWAY);
+  watch ??= setInterval(() => send("GET", "health").catch(() => {}), 1000);
+  throw Object.assign(new Error(AWAY), { isTold: true });
+}
+
+function regain() {
+  clearInterval(watch);
+  watch = null;
+  notify("server", "");
+  server.dispatchEvent(new Event("back"));
 }

@@ -1,51 +1,96 @@
-// Edits as they are shown: marked in the MT, and listed with their reasons.
+// Edits and suggestions as they are shown: marked in the MT, and listed with their reasons.
 
-import { element, rewrite } from "./dom.js";
+import { quote, withTags } from "./bidi.js";
+import { boxed } from "./change.js";
+import { element, link, quiet } from "./dom.js";
 
 const ORIGINS = {
   memory: "Your rule",
   team: "The team's rule",
   glossary: "Glossary",
   network: "The network",
+  instruction: "The instruction model",
 };
+const AROUND = 60;
 
-export function marked(segment, isNumbered) {
-  const parts = segment.edits.flatMap((edit, place) => [
-    edit.lead,
-    element(
-      "span",
-      { className: `edit ${segment.stateOf(edit)}`, title: reason(edit) },
-      edit.old && element("del", {}, edit.old),
-      edit.text && element("ins", {}, edit.text),
-      isNumbered && place < 9 && element("sup", {}, place + 1),
-    ),
-  ]);
-  return [...parts, segment.tail];
+// Each side has its own direction, so the arrow points from old to new in any script.
+export function rewrite(before, after) {
+  const side = (text) => (text.trim() ? quote(text) : quiet(text ? "a space" : "nothing"));
+  return element("span", { className: "rewrite", dir: "ltr" }, side(before), " → ", side(after));
 }
 
-export function reasons(segment, { toggle, block }) {
-  return segment.edits.map((edit, place) => {
-    const state = segment.stateOf(edit);
-    const { rule } = edit;
-    const [example] = edit.examples;
-    const isRetyped = state === "retyped";
-    const label = isRetyped ? "Retyped" : state === "made" ? "Undo" : "Redo";
-    return element(
-      "li",
-      { className: state },
-      element("kbd", {}, place < 9 ? place + 1 : "·"),
-      element(
-        "div",
-        {},
-        rewrite(edit.old, edit.text),
-        element("span", { className: "quiet" }, reason(edit)),
-        example &&
-          element("p", { className: "quiet" }, "You wrote: ", element("bdi", {}, example.pe)),
-      ),
-      rule && element("button", { className: "link", onclick: () => block(rule) }, "Block rule"),
-      element("button", { disabled: isRetyped, onclick: () => toggle(edit) }, label),
+export function marked(segment, isActive) {
+  const points = [...segment.mt];
+  const between = (start, end) => withTags(boxed(points.slice(start, end).join("")));
+  let done = 0;
+  const parts = segment.edits.flatMap((edit, place) => {
+    const [[old, text]] = edit.pairs;
+    const state = isActive ? edit.stateIn(segment.text) : "made";
+    const lead = between(done, edit.facts.start);
+    done = edit.facts.end;
+    const mark = element(
+      "span",
+      { className: `edit ${state}`, title: reason(edit.facts) },
+      old && element("del", {}, ...withTags(old)),
+      text && element("ins", {}, ...withTags(text)),
+      isActive && place < 9 && element("sup", {}, place + 1),
     );
+    return [...lead, mark];
   });
+  return [...parts, ...between(done)];
+}
+
+// A line below the text box: its key, what it is, and its buttons.
+export function choice(place, className, parts, ...buttons) {
+  const key = element("kbd", {}, place < 9 ? place + 1 : "·");
+  const actions = element("span", { className: "actions" }, ...buttons);
+  return element("li", { className }, key, element("div", {}, ...parts), actions);
+}
+
+export function changeLine(change, place, text, { choose, block, pin }) {
+  const { facts, pairs } = change;
+  const [state, isSuggestion] = [change.stateIn(text), "edits" in facts];
+  const label = { made: "Undo", undone: isSuggestion ? "Take" : "Redo", retyped: "Retyped" }[state];
+  const [example] = facts.examples;
+  const ruleButton = (name, act) =>
+    Object.assign(link(name, () => act(facts.rule)), { value: facts.rule });
+  const parts = [
+    isSuggestion && quiet("Perhaps "),
+    ...pairs.slice(0, 4).map((pair) => rewrite(...pair)),
+    quiet(reason(facts)),
+    example && element("p", { className: "quiet" }, "You wrote: ", excerpt(example.pe, pairs[0][1])),
+  ];
+  return choice(
+    place,
+    isSuggestion ? `suggestion ${state}` : state,
+    parts,
+    facts.rule && isSuggestion && ruleButton("Always", pin),
+    facts.rule && ruleButton("Block rule", block),
+    element("button", { disabled: state === "retyped", onclick: () => choose(place + 1) }, label),
+  );
+}
+
+// The words around the term, which a long example would push out of sight.
+function excerpt(text, term) {
+  const words = term.trim();
+  const start = words ? text.indexOf(words) : -1;
+  const lead = (part) => (part.length > AROUND ? part.slice(-AROUND).replace(/^\S*\s|^./u, "… ") : part);
+  const tail = (part, most) => (part.length > most ? part.slice(0, most).replace(/\s\S*$|.$/u, " …") : part);
+  if (start < 0) return quote(tail(text, 4 * AROUND));
+  const [before, after] = [lead(text.slice(0, start)), tail(text.slice(start + words.length), AROUND)];
+  return quote(text, ...withTags(before), element("mark", {}, words), ...withTags(after));
+}
+
+// Mark spans that count code points.
+export function highlighted(text, spans) {
+  const points = [...text];
+  const part = (start, end) => withTags(points.slice(start, end).join(""));
+  let done = 0;
+  const parts = spans.flatMap(([start, end]) => [
+    ...part(done, start),
+    element("mark", {}, ...part(start, (done = end))),
+  ]);
+  return quote(text, ...parts, ...part(done));
 }
 
 export function declined(segment) {
@@ -55,7 +100,7 @@ export function declined(segment) {
       "li",
       {},
       ...edits.map((edit) => rewrite(points.slice(edit.start, edit.end).join(""), edit.text)),
-      !edits.length && element("bdi", {}, reason),
+      !edits.length && reason && element("bdi", {}, `${reason}. `),
       `Not made: ${why}.`,
     ),
   );
@@ -63,12 +108,25 @@ export function declined(segment) {
   return items.length ? [summary, element("ul", {}, ...items)] : [];
 }
 
-function reason(edit) {
-  if (!edit.rule && edit.origin === "memory") {
-    const isMatch = !edit.examples.length;
-    return isMatch ? "Your translation memory" : "Your own post-edit of this segment";
+// What the server said of the text. `show` takes a finding's place, and selects its words.
+export function remarks(verdict, show) {
+  if (!verdict) return [];
+  const line = (className, message) => element("li", { className }, ...withTags(message));
+  const finding = ({ message }, place) =>
+    Object.assign(line("finding", message), show && { onclick: () => show(place) });
+  return [
+    ...[verdict.objection, ...verdict.doubts].filter(Boolean).map((text) => line("fault", text)),
+    ...verdict.notes.map((text) => line("finding", text)),
+    ...verdict.findings.map(finding),
+  ];
+}
+
+function reason({ rule, origin, taken, chances, confidence, reason }) {
+  const sure = `${Math.round(100 * confidence)}% sure`;
+  if (rule && confidence === 1) return "Your pinned rule";
+  if (!rule && origin === "memory") {
+    return reason.replace("this user's", "your").replace(/^./, (first) => first.toUpperCase());
   }
-  const detail = edit.rule ? `taken ${edit.taken} of ${edit.chances} times` : edit.reason;
-  const sure = `${Math.round(100 * edit.confidence)}% sure`;
-  return [ORIGINS[edit.origin] ?? edit.origin, detail, sure].filter(Boolean).join(" · ");
+  const detail = rule ? `taken ${taken} of ${chances} times` : reason;
+  return [ORIGINS[origin] ?? origin, detail, sure].filter(Boolean).join(" · ");
 }

@@ -1,39 +1,80 @@
-// The user's rules, each with a button that blocks or allows it.
+// The user's rules: finding, blocking, pinning and writing them.
 
-import { $, element, rewrite } from "./dom.js";
+import { call } from "./api.js";
+import { quote } from "./bidi.js";
+import { $, element, later, link, onSubmit, quiet, reporting } from "./dom.js";
+import { rewrite } from "./marks.js";
 
-const SHOWN = 40;
 const FEW = 8;
 
-export function drawRules(rules, setBlocked) {
-  const draw = () => {
-    const wanted = $("filter").value.trim().toLowerCase();
-    const found = rules.filter((rule) => rule.rewrite.toLowerCase().includes(wanted));
-    const shown = found.filter((rule, place) => rule.blocked || place < SHOWN);
-    const more = found.length - shown.length;
+export class RulePanel {
+  #turn = 0;
+
+  // `language` gives that of the text in hand, and `onChange` follows any change of the rules.
+  constructor(language, onChange) {
+    Object.assign(this, { language, onChange });
+    $("filter").oninput = later(200, () => this.draw());
+    onSubmit("write", async () => {
+      await call("POST", "v1/pins", { old: $("old").value, new: $("new").value });
+      $("write").reset();
+      await Promise.all([this.draw(), onChange()]);
+    });
+  }
+
+  draw = reporting(async () => {
+    const [turn, search] = [++this.#turn, $("filter").value];
+    const query = { search, language: this.language() };
+    const { rules, found, total } = await call("GET", "page/rules", undefined, query);
+    if (turn !== this.#turn) return;
     const note = (text) => element("li", { className: "quiet" }, text);
-    $("rules").replaceChildren(...shown.map((rule) => item(rule, setBlocked)));
-    if (more) $("rules").append(note(`${more} more. Search to find them.`));
-    if (!found.length) {
-      $("rules").append(note(wanted ? "No rule matches." : "None yet. They come from your edits."));
-    }
-  };
-  $("filter").hidden = rules.length <= FEW && !$("filter").value;
-  $("signs").hidden = !rules.some((rule) => /[#…]/.test(rule.rewrite));
-  $("filter").oninput = draw;
-  draw();
+    const more = found - rules.length;
+    $("rules").replaceChildren(...rules.map((rule) => this.#fill(element("li"), rule)));
+    if (more) $("rules").append(note(`${more.toLocaleString("en")} more. Search to find them.`));
+    if (!found) $("rules").append(note(search ? "No rule matches." : "None yet. They come from your edits."));
+    $("filter").hidden = total <= FEW && !search;
+  }, "rules");
+
+  // These two are for a rule that is named outside the list.
+  block = (name) => this.#change(name, { blocked: true }).then(this.draw);
+  pin = (name) => this.#change(name, { pinned: true }).then(this.draw);
+
+  // Say whether it worked.
+  #change = reporting(async (name, { blocked, pinned }) => {
+    if (pinned === undefined) await call("PUT", `v1/rules/${name}`, { blocked });
+    else await call(pinned ? "PUT" : "DELETE", `v1/pins/${name}`);
+    this.onChange();
+    return true;
+  });
+
+  // A rule that is changed here keeps its place in the list.
+  #fill(item, rule) {
+    const { name, taken, chances, retired, blocked, pinned } = rule;
+    const button = (label, change) => {
+      const onclick = async () => {
+        if (!(await this.#change(name, change))) return;
+        if (pinned && taken === undefined) return this.draw();
+        this.#fill(item, { ...rule, ...change }).lastChild.focus({ preventScroll: true });
+      };
+      return link(label, onclick, `${label} ${ruleLabel(rule).textContent}`);
+    };
+    const record = taken === undefined ? "" : `${taken} of ${Math.max(taken, chances)}`;
+    const state = blocked ? "blocked" : pinned ? "always" : retired ? "not lately" : record;
+    const buttons = blocked
+      ? [button("Allow", { blocked: false })]
+      : pinned
+        ? [button("Unpin", { pinned: false })]
+        : [button("Pin", { pinned: true }), button("Block", { blocked: true })];
+    item.className = blocked || (retired && !pinned) ? "off" : "";
+    item.replaceChildren(ruleLabel(rule), Object.assign(quiet(state), { title: "Times taken" }), ...buttons);
+    return item;
+  }
 }
 
-function item({ name, rewrite: text, taken, chances, retired, blocked }, setBlocked) {
+// A rule with blanks in it is shown by a case in which the user took it.
+export function ruleLabel({ rewrite: text, instance }) {
   const [before, ...after] = text.split(" → ");
-  const record = `${taken} of ${Math.max(taken, chances)}${retired ? ", not lately" : ""}`;
-  const action = blocked ? "Allow" : "Block";
-  const onclick = () => setBlocked(name, !blocked);
-  return element(
-    "li",
-    { className: blocked || retired ? "off" : "" },
-    rewrite(before, after.join(" → ")),
-    element("span", { className: "quiet", title: "Times taken" }, blocked ? "blocked" : record),
-    element("button", { className: "link", ariaLabel: `${action} ${text}`, onclick }, action),
-  );
+  const label = rewrite(...(instance ?? [before, after.join(" → ")]));
+  const pattern = before.replaceAll("#", "‹number›").replaceAll("…", "‹any›");
+  if (instance && pattern !== before) label.append(quiet(" and every ", quote(pattern)));
+  return Object.assign(label, { title: text });
 }

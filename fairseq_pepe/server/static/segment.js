@@ -1,97 +1,88 @@
-// One segment: its MT, the edits that were offered, and the text as the user has it now.
+// One segment: its MT, what was offered for it, and the text as the user has it now.
 
-// A text box knows only one kind of line break.
-const boxed = (text) => text.replace(/\r\n?/g, "\n");
+import { boxed, Change } from "./change.js";
 
 export class Segment {
-  isConfirmed = false;
-  isTouched = false;
   result = null;
   edits = [];
+  suggestions = [];
+  // The text that is on its way to be learned, and whether that is in spite of a warning.
+  asked = null;
+  insists = false;
+  #verdict = null;
+  #stored = null;
 
-  // `facts` are what its file tells of it, which go with each request.
-  constructor(src, mt, facts = {}) {
-    this.src = src;
-    this.mt = mt;
-    this.facts = facts;
-    this.text = boxed(mt ?? "");
+  constructor(place, { src, mt, language, times, ...work }) {
+    Object.assign(this, { place, src, mt, language, times });
+    this.restore(work);
   }
 
+  // `ape` is the offer that the text was made from. It is null where the text came with the file.
+  restore({ text, ape, confirmed = this.confirmed, confirm = null, insists = false }) {
+    this.#stored = text;
+    this.text = boxed(text ?? this.result?.text ?? this.mt);
+    this.ape = text === null ? this.text : ape && boxed(ape);
+    Object.assign(this, { confirmed, asked: confirm, insists });
+  }
+
+  // What the server keeps of it.
+  get record() {
+    const { place, asked: confirm, insists } = this;
+    if (this.isOpen) return { place, text: null, ape: null, confirm, insists };
+    return { place, text: this.output, ape: this.ape && this.#spelled(this.ape), confirm, insists };
+  }
+
+  get takesOffers() {
+    return this.ape !== null && this.confirmed === null && this.asked === null;
+  }
+
+  // It holds nothing of the user's own.
   get isOpen() {
-    return !this.isConfirmed && !this.isTouched;
+    return this.takesOffers && this.text === this.ape;
+  }
+
+  get isConfirmed() {
+    return this.confirmed !== null && this.output === this.confirmed;
+  }
+
+  get isOnItsWay() {
+    return this.asked !== null && this.output === this.asked;
+  }
+
+  get output() {
+    return this.#spelled(this.text);
+  }
+
+  // What the server said of this very text, if it has.
+  get verdict() {
+    return this.#verdict?.text === this.output ? this.#verdict : null;
+  }
+
+  set verdict(verdict) {
+    this.#verdict = verdict;
+  }
+
+  // In a draft, new edits are made and withdrawn ones undone, where the user left the words alone.
+  offer(result) {
+    const [wasOpen, old, points] = [this.isOpen, this.edits, [...result.mt]];
+    const change = (facts, parts) => new Change(facts, parts, points, result.edits);
+    this.edits = result.edits.map((edit) => change(edit, [edit]));
+    this.suggestions = result.suggestions.map((each) => change(each, each.edits));
+    if (wasOpen) {
+      this.text = boxed(result.text);
+    } else if (result.mt === this.mt) {
+      const gone = old.filter((edit) => !this.edits.some(({ key }) => key === edit.key));
+      const fresh = this.edits.filter((edit) => edit.stateIn(this.ape) !== "made");
+      for (const edit of gone) this.text = edit.imposed(this.text, "undone");
+      for (const edit of fresh) this.text = edit.imposed(this.text, "made");
+    }
+    Object.assign(this, { result, mt: result.mt, ape: boxed(result.text) });
   }
 
   // Text that was not retyped keeps its own line breaks.
-  get output() {
-    const same = [this.result?.text, this.mt].find((text) => text && boxed(text) === this.text);
-    return same ?? (this.mt?.includes("\r\n") ? this.text.replaceAll("\n", "\r\n") : this.text);
-  }
-
-  offer(result) {
-    this.result = result;
-    this.mt = result.mt;
-    this.#lay(true);
-  }
-
-  backToMt() {
-    this.#lay(false);
-    this.isTouched = true;
-  }
-
-  stateOf(edit) {
-    const now = this.text.slice(edit.from, edit.to);
-    return now === edit.text ? "made" : now === edit.old ? "undone" : "retyped";
-  }
-
-  toggle(edit) {
-    const state = this.stateOf(edit);
-    if (state === "retyped") return;
-    const words = state === "made" ? edit.old : edit.text;
-    const growth = words.length - (edit.to - edit.from);
-    this.text = this.text.slice(0, edit.from) + words + this.text.slice(edit.to);
-    edit.to += growth;
-    for (const later of this.edits.slice(this.edits.indexOf(edit) + 1)) {
-      later.from += growth;
-      later.to += growth;
-    }
-    this.isTouched = true;
-  }
-
-  // Follow each edit's place through typing. An edit that the typing touches takes it in.
-  type(text) {
-    const old = this.text;
-    const most = Math.min(old.length, text.length);
-    let [start, tail] = [0, 0];
-    while (start < most && old[start] === text[start]) start++;
-    while (tail < most - start && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
-    const [end, growth] = [old.length - tail, text.length - old.length];
-    for (const edit of text === old ? [] : this.edits) {
-      if (end < edit.from) {
-        edit.from += growth;
-        edit.to += growth;
-      } else if (start <= edit.to) {
-        edit.from = Math.min(edit.from, start);
-        edit.to = Math.max(edit.to, end) + growth;
-      }
-    }
-    this.text = text;
-    this.isTouched = true;
-  }
-
-  #lay(isEdited) {
-    const points = [...this.mt]; // The server counts code points, and strings count UTF-16 units.
-    const slice = (start, end) => boxed(points.slice(start, end).join(""));
-    let [text, done] = ["", 0];
-    this.edits = this.result.edits.map((change) => {
-      const edit = { ...change, text: boxed(change.text), old: slice(change.start, change.end) };
-      edit.lead = slice(done, change.start);
-      edit.from = text.length + edit.lead.length;
-      text += edit.lead + (isEdited ? edit.text : edit.old);
-      edit.to = text.length;
-      done = change.end;
-      return edit;
-    });
-    this.tail = slice(done);
-    this.text = text + this.tail;
+  #spelled(text) {
+    const known = [this.confirmed, this.#stored, this.result?.text, this.mt];
+    const same = known.find((each) => each && boxed(each) === text);
+    return same ?? (this.mt.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
   }
 }

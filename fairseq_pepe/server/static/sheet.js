@@ -1,281 +1,212 @@
-// The list of segments, with the editor in the one that is active.
+// A text that is being worked on: moving, confirming, and keeping the server and the rows in step.
+//
+// Nothing here waits for the server. Enter moves on at once, the tick follows when the segment is
+// learned, and what that lesson changes is then worked into the next ones, drafts too.
 
-import { call } from "./api.js";
-import { $, counted, element, notify, reporting } from "./dom.js";
-import { declined, marked, reasons } from "./marks.js";
+import { server } from "./api.js";
+import { $, counted, link, notify, reporting } from "./dom.js";
+import { Editor } from "./editor.js";
+import { AT_ONCE_OF_ENGINE, Offers } from "./offers.js";
+import { flush, outbox, put, unsent } from "./outbox.js";
+import { Rows } from "./rows.js";
 
-const ROWS_A_PAGE = 200; // Many more would make typing lag.
 const AHEAD = 20;
-const AHEAD_OF_ENGINE = 10;
-const CHARACTERS_AT_ONCE = 400_000;
+const CONSULTED = 3;
+const GONE = "This text was removed from the server, so what you type is not saved. Copy it.";
 
 export class Sheet {
-  isSaved = true;
-  #active = null;
-  #isConfirming = false;
-  #isClosed = false;
-  // Each lesson starts a new age, and an offer from an earlier one is asked for again.
-  #age = 0;
-  #changes = 0;
-  #ages = new Map();
-  #inView = new Set();
-  #nodes = new Map();
-  #turn = Promise.resolve();
-  #box = element("textarea", { id: "box", rows: 1, ariaLabel: "Your translation" });
+  #open = new AbortController();
+  #updated = 0;
+  #held = null;
 
-  constructor({ segments, check }, model, { onLearned, block }) {
-    Object.assign(this, { segments, check, model, onLearned, block });
-    this.watcher = new IntersectionObserver((entries) => this.#see(entries));
-    $("part").replaceChildren();
-    for (let first = 0; first < segments.length; first += ROWS_A_PAGE) {
-      const last = Math.min(first + ROWS_A_PAGE, segments.length);
-      $("part").append(new Option(`${first + 1}–${last}`, first));
-    }
-    $("part").hidden = segments.length <= ROWS_A_PAGE;
-    $("part").onchange = () => this.#activate(segments[$("part").value]);
+  // `actions` are learned, block, pin and search.
+  constructor(text, actions) {
+    Object.assign(this, { text, actions, segments: text.segments });
+    this.offers = new Offers(text, (segment, result) => this.#take(segment, result));
+    this.editor = new Editor(text, {
+      ...actions,
+      changed: (segment) => this.#changed(segment),
+      rested: () => this.#refresh(),
+      confirm: () => this.#confirm(),
+    });
+    const onPick = (segment) => this.#activate(segment);
+    this.rows = new Rows(text, this.editor, { onPick, onScroll: () => this.#refresh() });
+    const { signal } = this.#open;
+    $("rows").addEventListener("keydown", (event) => this.#press(event), { signal });
+    outbox.addEventListener("saved", ({ detail }) => this.#saved(detail), { signal });
+    outbox.addEventListener("state", () => this.#showSaving(), { signal });
+    server.addEventListener("back", () => this.#refresh(), { signal });
     $("news").textContent = "";
-    this.#spoken(this.#box, model.target);
-    this.#box.oninput = () => {
-      this.#active.type(this.#box.value);
-      this.#changed();
-    };
-    $("rows").onkeydown = (event) => this.#press(event);
     this.#count();
-    this.#activate(segments[0]);
+    this.#showSaving();
+    this.rows.activate(this.segments[text.place] ?? this.segments[0]);
+    this.#refresh();
+  }
+
+  get hasTaught() {
+    return this.segments.some(({ confirmed, asked }) => confirmed !== null || asked !== null);
   }
 
   close() {
-    this.watcher.disconnect();
-    this.#isClosed = true;
+    this.#open.abort();
+    this.offers.close();
+    this.rows.close();
+    for (const topic of ["held", "gone", "offers"]) notify(topic, "");
   }
 
   // Ask again for what is in view or ahead.
   renew() {
-    this.#newAge();
-    return this.#refresh(this.#near());
+    this.offers.outdate();
+    this.#updated = 0;
+    $("news").textContent = "";
+    return this.#refresh();
   }
 
-  complete() {
-    return this.#refresh(this.segments);
-  }
-
-  #turnTo(place) {
-    const first = place - (place % ROWS_A_PAGE);
-    for (const last of [this.#nodes, this.#inView]) last.clear();
-    this.watcher.disconnect();
-    const shown = this.segments.slice(first, first + ROWS_A_PAGE);
-    $("rows").replaceChildren(...shown.map((segment, n) => this.#row(segment, first + n)));
-    $("part").value = first;
-  }
-
-  #row(segment, place) {
-    const source = element("div", { className: "source" }, segment.src);
-    const target = element("div", { className: "target" });
-    const number = element("span", { className: "number" }, place + 1);
-    const row = element("li", { segment }, number, this.#spoken(source, this.model.source), target);
-    row.onclick = () => {
-      if (segment !== this.#active && getSelection().isCollapsed) this.#activate(segment);
-    };
-    this.#nodes.set(segment, row);
-    this.watcher.observe(row);
-    this.#draw(segment);
-    return row;
-  }
-
-  // An Arabic sentence may begin with a Latin name, so the language decides where it is known.
-  #spoken(node, language) {
-    const locale = language && new Intl.Locale(language);
-    const direction = (locale?.getTextInfo?.() ?? locale?.textInfo)?.direction;
-    return Object.assign(node, { lang: language ?? "", dir: direction === "rtl" ? "rtl" : "auto" });
-  }
-
-  #draw(segment) {
-    const row = this.#nodes.get(segment);
-    if (!row) return;
-    const isActive = segment === this.#active;
-    row.classList.toggle("active", isActive);
-    row.classList.toggle("confirmed", segment.isConfirmed);
-    row.classList.toggle("draft", segment.isTouched && !segment.isConfirmed);
-    row.classList.toggle("waiting", !segment.result);
-    if (isActive) return this.#drawEditor(row.lastChild, segment);
-    const parts = segment.isOpen && segment.result ? marked(segment, false) : [segment.text];
-    const text = element("div", { className: "text" }, ...parts);
-    row.lastChild.replaceChildren(this.#spoken(text, this.model.target));
-  }
-
-  // The box itself is never replaced, which would end a syllable that is being composed.
-  #drawEditor(cell, segment) {
-    const box = this.#box;
-    if (!cell.contains(box)) {
-      const onclick = this.#confirm;
-      const confirm = element("button", { className: "primary", onclick }, "Confirm");
-      cell.replaceChildren(
-        this.#spoken(element("div", { className: "text" }), this.model.target),
-        element("div", { className: "typing" }, box, confirm),
-        element("ul", { className: "reasons" }),
-        element("details", { className: "quiet" }),
-      );
+  // Take in what was done in another tab, but not over anything that is newer here.
+  async catchUp(load) {
+    const before = this.segments.map((segment) => JSON.stringify(segment.record));
+    const { segments } = await load();
+    if (this.#open.signal.aborted || unsent(this.text.id).length) return;
+    for (const segment of this.segments) {
+      const theirs = segments[segment.place];
+      const isAsBefore = JSON.stringify(segment.record) === before[segment.place];
+      const differs = theirs.record.text !== segment.record.text || theirs.confirmed !== segment.confirmed;
+      if (!isAsBefore || !differs || this.#isComposing(segment)) continue;
+      segment.restore({ ...theirs.record, confirmed: theirs.confirmed });
+      this.#redraw(segment);
     }
-    const [text, , list, others] = cell.children;
-    const actions = { toggle: (edit) => this.#toggle(edit), block: this.block };
-    const hasEdits = segment.edits.length > 0;
-    text.replaceChildren(...(segment.result ? marked(segment, true) : []));
-    text.hidden = !hasEdits;
-    list.replaceChildren(...reasons(segment, actions));
-    others.replaceChildren(...(segment.result ? declined(segment) : []));
-    others.hidden = !others.firstChild;
-    if (box.value !== segment.text) box.value = segment.text;
-    box.readOnly = !segment.result || this.#isConfirming;
-    if (CSS.supports("field-sizing", "content")) return;
-    box.style.height = "auto";
-    box.style.height = `${box.scrollHeight + box.offsetHeight - box.clientHeight}px`;
+    this.#count();
+    await this.renew();
   }
 
   #activate(segment) {
-    const last = this.#active;
-    if (!this.#nodes.has(segment)) this.#turnTo(this.segments.indexOf(segment));
-    this.#active = segment;
-    if (last) this.#draw(last);
-    this.#draw(segment);
-    this.#box.focus({ preventScroll: true });
-    this.#box.setSelectionRange(segment.text.length, segment.text.length);
-    this.#nodes.get(segment).scrollIntoView({ block: "nearest" });
-    reporting(() => this.#refresh(this.#near()))();
+    this.rows.activate(segment);
+    put(this.text, { place: segment.place });
+    this.#refresh();
   }
 
   #press(event) {
     // An input method's Enter only ends its syllable. Safari tells so by the code alone.
     if (event.isComposing || event.keyCode === 229) return;
-    const digit = event.ctrlKey && !event.altKey && /^Digit(\d)$/.exec(event.code)?.[1];
-    const step = event.altKey && { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (event.key === "Enter" && !event.shiftKey && event.target === this.#box) {
+    const { editor } = this;
+    const { key, shiftKey } = event;
+    const isInBox = event.target === editor.box.node;
+    const isOurs = event.ctrlKey && shiftKey && !event.altKey;
+    const digit = isOurs && /^Digit([1-9])$/.exec(event.code)?.[1];
+    const step = event.altKey && { ArrowUp: -1, ArrowDown: 1 }[key];
+    if (key === "Enter" && !shiftKey && isInBox) {
       if (!event.repeat) this.#confirm();
     } else if (step) {
-      this.#activate(this.segments[this.segments.indexOf(this.#active) + step] ?? this.#active);
+      this.#activate(this.segments[editor.segment.place + step] ?? editor.segment);
     } else if (digit) {
-      this.#toggle(digit === "0" ? "all" : this.#active.edits[digit - 1]);
-    } else {
-      return;
+      editor.choose(Number(digit));
+    } else if (isOurs && key === "Backspace") {
+      editor.backToMt();
+    } else if (key === "F2") {
+      this.actions.search(editor.box.text.slice(...editor.box.selection) || String(getSelection()));
+    } else if (!(key === "Tab" && !shiftKey && editor.completion.take())) {
+      return editor.completion.hide();
     }
     event.preventDefault();
   }
 
-  #toggle(edit) {
-    if (!edit || this.#box.readOnly) return;
-    if (edit === "all") this.#active.backToMt();
-    else this.#active.toggle(edit);
-    this.#changed();
-    this.#box.focus();
-    if (edit !== "all") this.#box.setSelectionRange(edit.to, edit.to);
-  }
-
-  #changed() {
-    this.isSaved = this.#active.isConfirmed = false;
-    this.#draw(this.#active);
+  #changed(segment) {
+    if (segment === this.#held) notify("held", "");
+    put(this.text, { record: segment.record });
+    this.rows.draw(segment);
     this.#count();
   }
 
-  #confirm = reporting(async () => {
-    const segment = this.#active;
-    if (this.#isConfirming) return;
-    if (!segment.result) return this.#refresh(this.#near());
-    if (!segment.text.trim() && segment.mt.trim()) {
-      throw new Error("The translation is empty. Type it, or press Ctrl+0 for the MT.");
+  #confirm() {
+    const { segment } = this.editor;
+    const { verdict } = segment;
+    if (!segment.isConfirmed) {
+      if (!segment.text.trim()) return this.#hold(segment, "The translation is empty.");
+      if (verdict?.objection || (verdict?.doubts.length && !verdict.isHeld)) {
+        return this.#hold(segment);
+      }
+      Object.assign(segment, { asked: segment.output, insists: Boolean(verdict?.isHeld) });
+      this.#changed(segment);
     }
-    const wasTouched = segment.isTouched;
-    this.#isConfirming = this.#box.readOnly = segment.isTouched = true;
-    const isLeft = (other) => other !== segment && !other.isConfirmed;
-    const later = this.segments.slice(this.segments.indexOf(segment));
-    const next = later.find(isLeft) ?? this.segments.find(isLeft);
-    try {
-      const { src, mt, facts, output: pe, result } = segment;
-      await this.check(segment);
-      await call("POST", "v1/learn", { src, mt, ...facts, pe, ape: result.text });
-      segment.isConfirmed = true;
-      this.isSaved = false;
-      notify("");
-      this.#count();
-      this.#newAge();
-      // The next segment is entered only once it shows what was just learned.
-      if (next) await reporting(() => this.#refresh([next]))();
-    } finally {
-      this.#isConfirming = false;
-      segment.isTouched = wasTouched;
-      this.#draw(this.#active);
-    }
-    if (this.#active === segment && next) this.#activate(next);
-    else if (this.#active === segment) $("download").focus();
-    await this.#refresh(this.#near()).finally(this.onLearned);
-  });
+    const isLeft = (other) => !other.isConfirmed && !other.isOnItsWay;
+    const next = this.segments.slice(segment.place).find(isLeft) ?? this.segments.find(isLeft);
+    if (next) this.#activate(next);
+    else $("download").focus();
+    flush();
+  }
 
-  #newAge() {
-    this.#age++;
-    this.#changes = 0;
-    $("news").textContent = "";
+  #hold(segment, why = segment.verdict.objection ?? segment.verdict.doubts[0]) {
+    if (segment.verdict) segment.verdict.isHeld = true;
+    this.#held = segment;
+    this.rows.draw(segment);
+    const isHere = segment === this.editor.segment;
+    const back = isHere ? [] : [link("Go there", () => this.#activate(segment))];
+    notify("held", `Segment ${segment.place + 1} is not confirmed. ${why}`, ...back);
+    if (isHere && document.activeElement === $("download")) this.editor.box.node.focus();
+  }
+
+  #saved({ id, segments, verdicts }) {
+    if (id !== this.text.id) return;
+    notify("gone", verdicts ? "" : GONE);
+    const answered = segments.filter(({ place }) => verdicts?.[place]);
+    for (const { place, confirm } of answered) {
+      const [segment, verdict] = [this.segments[place], verdicts[place]];
+      segment.verdict = { ...verdict, text: confirm };
+      if (verdict.isLearned) segment.confirmed = confirm;
+      if (segment.asked === confirm) Object.assign(segment, { asked: null, insists: false });
+      if (!verdict.isLearned && segment.verdict) this.#hold(segment);
+      this.rows.draw(segment);
+    }
+    if (!answered.some(({ place }) => verdicts[place].isLearned)) return;
+    this.#count();
+    this.renew().then(this.actions.learned);
+  }
+
+  #take(segment, result) {
+    if (this.#isComposing(segment) || this.#open.signal.aborted) return false;
+    const [before, record] = [segment.result && segment.text, JSON.stringify(segment.record)];
+    segment.offer(result);
+    if (JSON.stringify(segment.record) !== record) put(this.text, { record: segment.record });
+    this.#redraw(segment);
+    if (before && before !== segment.text) {
+      this.rows.flash(segment);
+      $("news").textContent = `${counted(++this.#updated, "segment")} updated`;
+    }
+    return true;
+  }
+
+  #isComposing(segment) {
+    return segment === this.editor.segment && this.editor.box.isComposing;
+  }
+
+  #redraw(segment) {
+    if (segment === this.editor.segment) this.editor.follow();
+    this.rows.draw(segment);
   }
 
   #count() {
-    if (this.#isClosed) return;
     const done = this.segments.filter((segment) => segment.isConfirmed).length;
     Object.assign($("progress"), { max: this.segments.length, value: done });
     $("count").textContent = `${done} of ${this.segments.length} confirmed`;
   }
 
-  #see(entries) {
-    for (const { target, isIntersecting } of entries) {
-      this.#inView[isIntersecting ? "add" : "delete"](target.segment);
-    }
-    reporting(() => this.#refresh(this.#inView))();
+  #showSaving() {
+    $("saving").textContent = unsent(this.text.id).length ? "Saving…" : "Saved";
   }
 
-  // Text that the engine must translate is slow and may cost money, so it is asked for late.
-  #near() {
-    const place = this.segments.indexOf(this.#active);
-    const ahead = this.segments.slice(place, place + AHEAD);
-    const wanted = ahead.filter((segment, n) => segment.mt !== null || n < AHEAD_OF_ENGINE);
-    return new Set([...wanted, ...this.#inView]);
-  }
+  // The active segment comes alone, so that it has the last lesson before the user has read it.
+  #refresh = reporting(async () => {
+    await this.offers.refresh(() => [this.editor.segment]);
+    await this.offers.refresh(() => {
+      const { place } = this.editor.segment;
+      const isDue = (segment, n) => n < AT_ONCE_OF_ENGINE || !this.offers.needsEngine(segment);
+      return new Set([...this.segments.slice(place, place + AHEAD).filter(isDue), ...this.rows.inView]);
+    });
+    this.#consult();
+  }, "offers");
 
-  // One at a time, so that an older answer cannot follow a newer one.
-  #refresh(segments) {
-    const done = this.#turn.then(() => this.#ask([...segments]));
-    this.#turn = done.catch(() => {});
-    return done;
-  }
-
-  async #ask(segments) {
-    const age = this.#age;
-    const stale = segments.filter((segment) => segment.isOpen && this.#ages.get(segment) !== age);
-    while (stale.length && !this.#isClosed) {
-      const batch = takeBatch(stale);
-      const body = batch.map(({ src, mt, facts }) => ({ src, mt, ...facts }));
-      const results = await call("POST", "v1/edit", body, { explain: true });
-      batch.forEach((segment, n) => {
-        if (!segment.isOpen) return; // The user began on it meanwhile.
-        if (results[n].fallback) notify(results[n].warning);
-        const isChanged = segment.result !== null && segment.result.text !== results[n].text;
-        this.#ages.set(segment, age);
-        segment.offer(results[n]);
-        this.#draw(segment);
-        if (!isChanged) return;
-        if (this.#nodes.has(segment)) flash(this.#nodes.get(segment));
-        $("news").textContent = `${counted(++this.#changes, "segment")} updated`;
-      });
-    }
-  }
-}
-
-function takeBatch(segments) {
-  let [count, share] = [0, 0];
-  for (; count < segments.length && share < 1; count++) {
-    const { src, mt } = segments[count];
-    const length = src.length + (mt?.length ?? 0);
-    share += Math.max(1 / (mt === null ? AHEAD_OF_ENGINE : ROWS_A_PAGE), length / CHARACTERS_AT_ONCE);
-  }
-  return segments.splice(0, count);
-}
-
-function flash(row) {
-  row.classList.add("fresh");
-  row.onanimationend = () => row.classList.remove("fresh");
+  #consult = reporting(async () => {
+    const { place } = this.editor.segment;
+    if (await this.offers.consult(this.segments.slice(place, place + CONSULTED))) this.#refresh();
+  }, "offers");
 }

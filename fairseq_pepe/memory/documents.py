@@ -1,0 +1,172 @@
+"""The documents that users have open in the page, and their work on each segment.
+
+A document is kept as the file that came, which is never changed. The work on a unit is kept under
+a key made of its texts, and not under its number, so it is found however the file is read later.
+"""
+
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from fairseq_pepe.memory import learning
+from fairseq_pepe.memory.matches import source_of
+from fairseq_pepe.memory.rows import segment_key, start_import
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.text.segments import Segment
+
+_MOST_DOWNLOADED = 1_000_000
+
+
+class Document(NamedTuple):
+    id: str
+    user: str
+    project: str
+    name: str
+    options: str
+    """How its file is read, as JSON."""
+    size: int
+    """In segments."""
+    place: int
+    time: float
+    """Of the last change."""
+    confirmed: int
+
+
+class Work(NamedTuple):
+    """What a segment has beyond its file. None is for what it lacks."""
+
+    mt: str | None = None
+    """Where the file has none, or holds a later text."""
+    text: str | None = None
+    """The user's own."""
+    ape: str | None = None
+    """The offer that `text` was made from. Without one, no rule may change `text`."""
+    confirmed: str | None = None
+    """The text that was learned. The segment is ticked while `text` equals it."""
+    context: str | None = None
+    """Given to tell it from a twin that was confirmed with other words."""
+
+
+_SELECT = """
+    SELECT id, d.user, project, name, options, size, place, time,
+        (SELECT count(*) FROM document_work WHERE document = id AND text = confirmed)
+    FROM documents d JOIN document_visits ON document = id"""
+
+
+def add_document(
+    store: Store, asker: Segment, name: str, options: str, size: int, digest: bytes, content: bytes
+) -> str:
+    """Return its id, which tells nothing of it."""
+    token = secrets.token_hex(8)
+    with store.writing() as db:
+        db.execute(
+            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, (SELECT max(id) FROM triplets),"
+            " (SELECT max(id) FROM matches), ?)",
+            (token, asker.user, asker.project, name, options, size, digest, content),
+        )
+        query = "INSERT INTO document_visits VALUES (?, ?, 0, ?, NULL)"
+        db.execute(query, (token, asker.user, time.time()))
+    return token
+
+
+def find_document(db: sqlite3.Connection, token: str) -> Document | None:
+    row = db.execute(f"{_SELECT} WHERE id = ?", (token,)).fetchone()
+    return row and Document(*row)
+
+
+def find_same(db: sqlite3.Connection, asker: Segment, options: str, digest: bytes) -> str | None:
+    """Find the document that came as this very file, or that was last downloaded as it."""
+    row = db.execute(
+        "SELECT id FROM documents d JOIN document_visits ON document = id WHERE d.user = ?1"
+        " AND project = ?2 AND (download = ?4 OR digest = ?4 AND options = ?3) ORDER BY time DESC",
+        (asker.user, asker.project, options, digest),
+    ).fetchone()
+    return row and row[0]
+
+
+def list_documents(db: sqlite3.Connection, user: str) -> list[Document]:
+    rows = db.execute(f"{_SELECT} WHERE d.user = ? ORDER BY time DESC", (user,))
+    return [Document(*row) for row in rows]
+
+
+def read_content(db: sqlite3.Connection, token: str) -> bytes:
+    return db.execute("SELECT content FROM documents WHERE id = ?", (token,)).fetchone()[0]
+
+
+def read_work(db: sqlite3.Connection, token: str) -> dict[bytes, Work]:
+    query = f"SELECT unit, {', '.join(Work._fields)} FROM document_work WHERE document = ?"
+    return {unit: Work(*rest) for unit, *rest in db.execute(query, (token,))}
+
+
+def save_work(
+    store: Store, token: str, changes: Mapping[bytes, Mapping[str, str | None]], place: int | None
+) -> None:
+    """Set some of `Work`'s fields in each unit. A document that is gone meanwhile gets nothing."""
+    with store.writing() as db:
+        for unit, fields in changes.items():
+            updates = ", ".join(f"{name} = excluded.{name}" for name in fields)
+            db.execute(
+                f"INSERT INTO document_work (document, user, unit, {', '.join(fields)})"
+                f" SELECT id, user, ?{', ?' * len(fields)} FROM documents WHERE id = ?"
+                f" ON CONFLICT DO UPDATE SET {updates}",
+                (unit, *fields.values(), token),
+            )
+        query = "UPDATE document_visits SET place = coalesce(?, place), time = ? WHERE document = ?"
+        db.execute(query, (place, time.time(), token))
+
+
+def remove_document(store: Store, token: str) -> None:
+    with store.writing() as db:
+        db.execute("DELETE FROM documents WHERE id = ?", (token,))
+
+
+def move_document(store: Store, token: str, user: str, project: str) -> None:
+    with store.writing() as db:
+        query = "UPDATE documents SET user = ?, project = ? WHERE id = ?"
+        db.execute(query, (user, project, token))
+        for table in ("document_visits", "document_work"):
+            db.execute(f"UPDATE {table} SET user = ? WHERE document = ?", (user, token))
+
+
+def unlearn(store: Store, token: str, segments: Iterable[Segment]) -> None:
+    """Take back what was confirmed of these segments since the document was opened."""
+    since = (
+        "import IS NULL AND user = ? AND project = ? AND context = ?"
+        " AND id > (SELECT coalesce(last_{}, 0) FROM documents WHERE id = ?)"
+    )
+    with store.writing() as db:
+        number = start_import(db, "")
+        for s in segments:
+            db.execute(
+                "UPDATE triplets INDEXED BY triplets_by_segment SET import = ?"
+                f" WHERE segment = ? AND {since.format('triplet')}",
+                (number, segment_key(s), s.user, s.project, s.context, token),
+            )
+            db.execute(
+                "UPDATE matches INDEXED BY matches_by_source SET import = ?"
+                f" WHERE source = ? AND triplet IS NULL AND {since.format('match')}",
+                (number, source_of(s), s.user, s.project, s.context, token),
+            )
+    learning.undo_import(store, number)
+
+
+def record_download(store: Store, token: str, digest: bytes, written: Mapping[bytes, Work]) -> None:
+    """Keep what lies behind each text of a download, which outlives the document."""
+    with store.writing() as db:
+        db.execute("UPDATE document_visits SET download = ? WHERE document = ?", (digest, token))
+        db.executemany(
+            "REPLACE INTO downloads SELECT user, ?, ?, ?, ? FROM documents WHERE id = ?",
+            [(key, w.mt, w.text, w.confirmed, token) for key, w in written.items()],
+        )
+        db.execute(
+            "DELETE FROM downloads WHERE rowid <= (SELECT max(rowid) FROM downloads) - ?",
+            (_MOST_DOWNLOADED,),
+        )
+
+
+def find_downloaded(db: sqlite3.Connection, user: str, written: bytes) -> Work | None:
+    query = "SELECT mt, text, confirmed FROM downloads WHERE user = ? AND written = ?"
+    row = db.execute(query, (user, written)).fetchone()
+    return row and Work(row[0], row[1], confirmed=row[2])

@@ -1,0 +1,85 @@
+"""Checking a text that the user typed, and learning it once they confirm it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from fairseq_pepe.assist.checks.findings import Finding
+from fairseq_pepe.assist.checks.markup import check_markup
+from fairseq_pepe.server.desk import Opened
+from fairseq_pepe.server.model import Model
+from fairseq_pepe.server.questions import without_flags
+from fairseq_pepe.text.wording import counted
+
+
+@dataclass
+class Verdict:
+    objection: str | None = None
+    """Why the file cannot take the text. It cannot be confirmed."""
+    doubts: list[str] = field(default_factory=list)
+    """Broken tags and placeholders. It is confirmed only if the user insists."""
+    notes: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    lines: str | None = None
+    """A subtitle as the file breaks it."""
+
+
+def judge(opened: Opened, place: int, text: str) -> Verdict:
+    """Say what the file makes of a text. It needs no memory, and finds no `findings`."""
+    file, segment = opened.file, opened.segment(place)
+    if not text.strip():
+        return Verdict("The translation is empty.")
+    if objection := file.units[place].objection(text):
+        return Verdict(f"The file cannot take this: {objection}.")
+    verdict = Verdict(lines=file.shown_lines(place, text))
+    # Markup that is as in the MT, or as in the source, is not the user's slip.
+    faults = [
+        list(check_markup(other, text, shares_source=segment.shares_source))
+        for other in (segment.src, segment.mt)
+        if other.strip()
+    ]
+    if all(faults):
+        verdict.doubts = [f.finding.message for f in faults[0] if f.finding.kind != "link"]
+    if limit := file.limited[place].objection(text):
+        verdict.notes.append(f"Hard to read: {without_flags(limit)}.")
+    breaks, before = text.count("\n"), (segment.mt or segment.src).count("\n")
+    if breaks and file.is_flat:
+        verdict.notes.append("In the download, a line break becomes a space.")
+    elif breaks != before and not file.is_timed:
+        verdict.notes.append(f"It has {counted(breaks, 'line break')}, and had {before}.")
+    return verdict
+
+
+async def review(model: Model, opened: Opened, texts: Mapping[int, str]) -> dict[int, Verdict]:
+    verdicts = {place: judge(opened, place, text) for place, text in texts.items()}
+    segments = [replace(opened.segment(place), mt=text) for place, text in texts.items()]
+    found = await model.worker.assist(lambda assistant: assistant.check(segments))
+    for verdict, findings in zip(verdicts.values(), found, strict=True):
+        verdict.findings = [f for f in findings if f.message not in verdict.doubts]
+    return verdicts
+
+
+async def confirm(model: Model, opened: Opened, texts: Mapping[int, str]) -> None:
+    """Learn these texts, and then tick them. A request that comes twice teaches once."""
+    new = {n: text for n, text in texts.items() if opened.work_at(n).confirmed != text}
+    changes: dict[int, dict[str, str | None]] = {}
+    for place, text in new.items():
+        fields = {"confirmed": text, "context": _context(opened, place, text)}
+        opened.work[opened.file.keys[place]] = opened.work_at(place)._replace(**fields)
+        changes[place] = fields
+    if new:
+        await model.worker.learn([opened.correction(*each) for each in new.items()])
+        await model.desk.save(opened, changes)
+
+
+def _context(opened: Opened, place: int, text: str) -> str | None:
+    """A post-edit replaces that of a segment just like it, unless their contexts differ."""
+    segment = opened.segment(place)
+    has_rival = any(
+        unit.src == segment.src
+        and other != place
+        and opened.work_at(other).confirmed not in (None, text)
+        and opened.segment(other) == segment
+        for other, unit in enumerate(opened.file.units)
+    )
+    own = ", ".join(filter(None, (segment.context, f"segment {place + 1}")))
+    return own if has_rival else opened.work_at(place).context

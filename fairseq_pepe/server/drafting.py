@@ -1,0 +1,102 @@
+"""What the page offers for a document's segments: only text that its file can take."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from fairseq_pepe.editing.decision import Check
+from fairseq_pepe.editing.pipeline import Pipeline
+from fairseq_pepe.editing.results import Change, Result
+from fairseq_pepe.jobs.filling import with_codes_of
+from fairseq_pepe.memory.reuse import find_translations
+from fairseq_pepe.server.desk import Opened
+from fairseq_pepe.server.model import Model
+from fairseq_pepe.server.questions import without_flags
+from fairseq_pepe.server.refusals import Refusal
+from fairseq_pepe.text.languages import languages_agree
+from fairseq_pepe.text.segments import MAX_CHARACTERS, Segment
+
+_REUSED = "this user's translation of this source"
+
+
+async def offer(
+    model: Model, opened: Opened, places: Sequence[int], explain: bool
+) -> tuple[list[Result], str | None]:
+    """Return a result for each place, and what went wrong if some are only the MT, or empty."""
+    results, trouble = await _from_memory(model, opened, places), None
+    try:
+        await _translate(model, opened, [n for n in places if n not in results])
+    except Refusal as refusal:
+        trouble = refusal.detail
+    segments = {n: opened.segment(n) for n in places}
+    if edited := [n for n in places if segments[n].mt.strip()]:
+        checks = [opened.file.limited[n].objection for n in edited]
+        work = partial(
+            _edit, segments=[segments[n] for n in edited], checks=checks, is_shown=explain
+        )
+        made = await model.worker.use(work)
+        results.update(zip(edited, made, strict=True))
+    return [results.get(n) or Result(segments[n].mt, ()) for n in places], trouble
+
+
+def _edit(
+    editor: Pipeline, segments: list[Segment], checks: Sequence[Check], is_shown: bool
+) -> list[Result]:
+    """Only what the user is shown counts as offered, so that ignoring it teaches."""
+    results = editor.edit(segments, explain=is_shown, checks=checks)
+    if is_shown:
+        editor.offer(segments, results)
+    return [
+        replace(r, declined=tuple(replace(d, why=without_flags(d.why)) for d in r.declined))
+        for r in results
+    ]
+
+
+def translates(model: Model, opened: Opened) -> bool:
+    """The engine knows only the model's languages."""
+    asked = zip(model.pair or (), opened.answers.languages or (), strict=False)
+    return model.upstream is not None and all(languages_agree(a.base, b) for a, b in asked)
+
+
+async def _from_memory(model: Model, opened: Opened, places: Sequence[int]) -> dict[int, Result]:
+    empty = {n: s for n in places if not (s := opened.segment(n)).mt.strip()}
+    if not empty:
+        return {}
+    found = await model.desk.read(lambda db: find_translations(db, list(empty.values())))
+    return {
+        n: Result(
+            text,
+            (
+                Change(
+                    0,
+                    len(segment.mt),
+                    text,
+                    "memory",
+                    1.0,
+                    _REUSED,
+                ),
+            ),
+        )
+        for (n, segment), text in zip(empty.items(), found, strict=True)
+        if text and not opened.file.limited[n].objection(text)
+    }
+
+
+async def _translate(model: Model, opened: Opened, places: Sequence[int]) -> None:
+    """The MT is kept with the document, so it is paid for once and never changes."""
+    empty = [
+        n
+        for n in places
+        if not opened.segment(n).mt.strip() and opened.work_at(n).text is None
+        if opened.file.units[n].src.strip()
+    ]
+    if not (empty and translates(model, opened)):
+        return
+    units = [opened.file.units[n] for n in empty]
+    drafts = await model.complete([unit.src for unit in units], [None] * len(units))
+    changes: dict[int, dict[str, str | None]] = {
+        n: {"mt": with_codes_of(unit.src, mt) if unit.objection(mt) else mt}
+        for n, unit, mt in zip(empty, units, drafts, strict=True)
+        if len(mt) <= MAX_CHARACTERS
+    }
+    await model.desk.save(opened, changes)

@@ -1,0 +1,152 @@
+"""What a command is told by a flag, the page asks for."""
+
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from fairseq_pepe.errors import PepeError, UnclearFileError
+from fairseq_pepe.formats.options import CONFIRMED, NOT_MT, FileOptions
+from fairseq_pepe.server.refusals import Refusal
+from fairseq_pepe.server.schemas import Name
+
+_ENCODINGS = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "mac-roman": "Western European, from a Mac",
+    "utf-16-le": "UTF-16",
+}
+_COLUMNS = {
+    "src": "Which column has the source?",
+    "mt": "Which column has the machine translation?",
+    "pe": "Which column has your final translation?",
+}
+_COMMAND = r"(?<![\w-])--[a-z][a-z-]+|\bpepe [a-z]+\b|\bPEPE_\w+"
+_ASIDE = re.compile(rf" \((?:{_COMMAND})\)|, or (?:give|name) [^.]*?(?:{_COMMAND}).*(?=\.$)")
+_SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z]|--|pepe )")
+
+
+class Answers(BaseModel):
+    """What the user has said of a file. It is stored with a document, so only add to it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    encoding: str | None = None
+    format: Literal["csv", "pasted"] | None = None
+    languages: tuple[Name, Name] | None = None
+    is_exact: bool = False
+    """Whether the target's region counts, since it was chosen among a file's own."""
+    src: Name | None = None
+    mt: Name | None = None
+    """Blank if the table has no MT."""
+    pe: Name | None = None
+    widely: bool = False
+    """Whether to take the segments that would be left out for their state."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, encoding: str | None) -> str | None:
+        if encoding is not None and encoding not in _ENCODINGS:
+            raise ValueError("choose one of those that the page lists")
+        return encoding
+
+    def options(self, wide: Sequence[str] = (CONFIRMED, NOT_MT)) -> FileOptions:
+        # A file's own regions may differ from the user's, so only the languages must agree.
+        source, target = (code.partition("-")[0] for code in self.languages or ("", ""))
+        return FileOptions(
+            format=self.format,
+            encoding=self.encoding,
+            columns={column: name for column in _COLUMNS if (name := getattr(self, column))},
+            languages=(source, self.languages[1] if self.is_exact else target)
+            if self.languages
+            else None,
+            include=frozenset(wide if self.widely else ()),
+            ignore_names=True,
+            fills=self.mt == "",
+        )
+
+
+class Question(Exception):
+    """The request is to come again, with the `Answers` of one choice added to its own."""
+
+    def __init__(self, about: str, text: str, choices: Sequence[tuple[str, Any]] = ()) -> None:
+        self.body = {"question": text, "about": about, "choices": choices}
+
+
+def without_flags(message: str) -> str:
+    """Leave out the remedies that need a terminal."""
+    cause, *remedies = (_ASIDE.sub("", part) for part in _SENTENCE_END.split(message))
+    return " ".join([cause, *(part for part in remedies if not re.search(_COMMAND, part))])
+
+
+@contextmanager
+def asking(name: str, content: bytes) -> Iterator[None]:
+    """Turn a fault in reading a file into a question, or else into a refusal."""
+    try:
+        yield
+    except UnclearFileError as error:
+        raise _question(error, name, content) or Refusal(400, str(error)) from error
+    except PepeError as error:
+        if isinstance(error.__cause__, sqlite3.Error):  # The memory failed, and not the file.
+            raise
+        raise Refusal(400, str(error)) from error
+
+
+def _question(error: UnclearFileError, name: str, content: bytes) -> Question | None:
+    lacks, names = error.lacks, [c for c in dict.fromkeys(error.choices) if c.strip()][:50]
+    if lacks in _COLUMNS and len(error.choices) > (lacks != "mt"):
+        choices = [(cell[:80], {lacks: cell}) for cell in names]
+        choices += [("None: it has no machine translation", {"mt": ""})] * (lacks == "mt")
+        return Question(
+            f"The names at the top of {name} do not tell which column is which.",
+            _COLUMNS[lacks],
+            choices,
+        )
+    if lacks == "encoding":
+        about = f"{name} was not saved as Unicode."
+        return Question(about, "Which of these reads right?", list(_previews(content)))
+    if lacks == "languages":
+        pairs = ((one, other) for one in names[:8] for other in names if one != other)
+        about = f"{name} has other languages than yours, or more than two."
+        return Question(
+            about,
+            "Which are meant?",
+            [("", {"languages": pair, "is_exact": True}) for pair in pairs],
+        )
+    if lacks == "format":
+        choices = [("Read it without the quote marks", {"format": "csv"})]
+        return Question(f"{name} has its cells in quotes.", "How is it to be read?", choices)
+    return before_question(name) if lacks == "before" else None
+
+
+def before_question(name: str) -> Question:
+    """With no choices, the page asks for a file."""
+    about = f"{name} does not hold the machine translation that you started from."
+    return Question(about, "Choose the file as it was before you post-edited it.")
+
+
+def _previews(content: bytes) -> Iterator[tuple[str, dict[str, str]]]:
+    """Show a line with more than ASCII in it, as each encoding that can read it does."""
+    for encoding, label in _ENCODINGS.items():
+        if (b"\0" in content[:100]) == encoding.startswith("utf-16"):
+            with suppress(UnicodeDecodeError):
+                text = content.decode(encoding)
+                first = re.search(r"[^\0-\x7f]", text)
+                start = max(first.start() - 20, 0) if first else 0
+                sample = " ".join(text[start : start + 60].split())
+                yield f"{label}: …{sample}…", {"encoding": encoding}

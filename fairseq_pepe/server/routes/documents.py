@@ -1,0 +1,226 @@
+"""The page's documents in progress."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, Response
+from pydantic import BaseModel, Field
+
+from fairseq_pepe.editing import notices
+from fairseq_pepe.jobs.pasting import read_pasted
+from fairseq_pepe.jobs.workfiles import WorkFile
+from fairseq_pepe.memory import documents
+from fairseq_pepe.server import confirming, downloading, drafting, limits
+from fairseq_pepe.server.confirming import Verdict
+from fairseq_pepe.server.consulting import consult
+from fairseq_pepe.server.context import Asked, Context, Served
+from fairseq_pepe.server.desk import Opened, is_for, read_file
+from fairseq_pepe.server.questions import Answers, Question, without_flags
+from fairseq_pepe.server.refusals import Refusal, refusing
+from fairseq_pepe.server.schemas import Name, Text
+from fairseq_pepe.server.uploads import Sent, Uploaded, other_languages, with_pair
+from fairseq_pepe.text.segments import Segment
+
+router = APIRouter(prefix="/page/documents", include_in_schema=False)
+
+_Place = Annotated[int, Field(ge=0)]
+_MOST_NAMED = 20
+
+
+class Pasted(BaseModel):
+    sources: str
+    drafts: str
+    languages: tuple[Name, Name] | None = None
+
+
+class Typed(BaseModel):
+    place: _Place
+    text: Text | None
+    """None gives the segment back to the rules."""
+    ape: Text | None = None
+    confirm: Text | None = None
+    """A text that the user confirmed, perhaps before they typed on."""
+    insists: bool = False
+
+
+class Saved(BaseModel):
+    place: _Place | None = None
+    segments: Annotated[list[Typed], Field(max_length=limits.BATCH)] = []
+
+
+async def _open(token: Name, context: Asked) -> Opened:
+    return await context.model.desk.open(token, context.caller)
+
+
+async def _hold(token: Name, context: Asked) -> AsyncIterator[Opened]:
+    async with (await _open(token, context)).turn:
+        yield await _open(token, context)
+
+
+_Opened = Annotated[Opened, Depends(_open)]
+_Held = Annotated[Opened, Depends(_hold, scope="function")]
+
+
+@router.get("")
+async def listed(context: Asked) -> list[dict[str, Any]]:
+    found = await context.model.desk.read(lambda db: documents.list_documents(db, context.user))
+    return [document._asdict() for document in found if is_for(document, context.caller)]
+
+
+@router.post("/pasted")
+async def paste(body: Pasted, context: Asked) -> dict[str, str]:
+    with refusing(400):
+        lines = await asyncio.to_thread(read_pasted, body.sources, body.drafts)
+    answers = with_pair(Answers(format="pasted", languages=body.languages), context)
+    opening = next((text for pair in lines for text in pair if text.strip()), "")
+    name, content = " ".join(opening[:60].split()), json.dumps(lines).encode()
+    file = await asyncio.to_thread(read_file, "Pasted text", content, answers)
+    if not file.units:
+        raise Refusal(400, "This has only a header. Paste the rows below it too.")
+    file.name = name
+    return {"id": await context.model.desk.add(_asker(context), file, answers, content)}
+
+
+@router.post("")
+async def upload(
+    sent: Uploaded, context: Asked, service: Served, finished: bool = False
+) -> dict[str, Any]:
+    """A file that is in progress already, or its download, leads back to that document."""
+    desk, asker = context.model.desk, _asker(context)
+    if token := await desk.find_same(asker, sent.answers, sent.content):
+        return {"id": token, "isKnown": True}
+    file = await asyncio.to_thread(read_file, sent.name, sent.content, sent.answers)
+    if not file.units:
+        is_free = service.takes_any_language(context.model)
+        raise await asyncio.to_thread(_why_empty, sent, file, is_free)
+    if file.is_finished and not finished:
+        choices = [("Learn from it", {"teach": True}), ("Open it", {"finished": True})]
+        raise Question(f"{sent.name} is post-edited already.", "What is to be done?", choices)
+    return {"id": await desk.add(asker, file, sent.answers, sent.content)}
+
+
+def _why_empty(sent: Sent, file: WorkFile, takes_any_language: bool) -> Exception:
+    about = f"{sent.name} has nothing to post-edit. {_left_out(file)}".strip()
+    widely = sent.answers.model_copy(update={"widely": True})
+    if not sent.answers.widely and read_file(sent.name, sent.content, widely).units:
+        ways = [("Learn from it", {"teach": True}), ("Open those too", {"widely": True})]
+        return Question(about, "What is to be done?", ways)
+    is_foreign = takes_any_language and "in other languages" in file.skipped.counts
+    return (other_languages(sent) if is_foreign else None) or Refusal(400, about)
+
+
+def _left_out(file: WorkFile) -> str:
+    counts = ", ".join(f"{count:,} {why}" for why, count in file.skipped.counts.items())
+    return counts and f"Left as they are: {counts}."
+
+
+@router.get("/{token}")
+async def read(opened: _Opened, context: Asked) -> Response:
+    file = opened.file
+
+    def describe(place: int) -> dict[str, Any]:
+        segment, work = opened.segment(place), opened.work_at(place)
+        facts: dict[str, Any] = {"src": segment.src, "mt": segment.mt, "language": segment.language}
+        facts |= {"times": file.units[place].times} if file.is_timed else {}
+        return facts | {"text": work.text, "ape": work.ape, "confirmed": work.confirmed}
+
+    def spell() -> str:
+        whole = opened.document._asdict() | {
+            "languages": opened.answers.languages or file.units[0].languages,
+            "isPasted": opened.answers.format == "pasted",
+            "translates": drafting.translates(context.model, opened),
+            "consults": context.model.worker.instructor is not None,
+            "note": _left_out(file),
+            "segments": [describe(place) for place in range(len(file.units))],
+        }
+        return json.dumps(whole)
+
+    return Response(await asyncio.to_thread(spell), media_type="application/json")
+
+
+@router.delete("/{token}")
+async def remove(token: Name, context: Asked) -> None:
+    await context.model.desk.find(token, context.caller)
+    await context.model.desk.remove(token)
+
+
+@router.post("/{token}/move")
+async def move(opened: _Held, context: Asked) -> None:
+    """Give it to the query's user and project."""
+    await context.model.desk.move(opened, context.user, context.project)
+
+
+@router.post("/{token}/offers")
+async def offers(
+    places: Annotated[list[_Place], Body(max_length=limits.BATCH)],
+    opened: _Opened,
+    context: Asked,
+    explain: bool = False,
+) -> dict[str, Any]:
+    _require_places(opened, places)
+    results, trouble = await drafting.offer(context.model, opened, places, explain)
+    if context.caller.project:
+        results = [notices.without_projects(result) for result in results]
+    described = [
+        {name: getattr(result, name) for name in ("text", "edits", "suggestions", "declined")}
+        | {"mt": opened.segment(place).mt}
+        for place, result in zip(places, results, strict=True)
+    ]
+    return {"results": described, "trouble": trouble and without_flags(trouble)}
+
+
+@router.post("/{token}/consult")
+async def ask_instructor(
+    places: Annotated[list[_Place], Body(max_length=limits.BATCH)], opened: _Opened, context: Asked
+) -> str | None:
+    """Wait until the instruction model's answers are there for the next offers, or say why not."""
+    _require_places(opened, places)
+    segments = [opened.segment(place) for place in places]
+    trouble = await consult(context.model.worker, segments, limits.WAITING_SECONDS)
+    return trouble and without_flags(trouble)
+
+
+@router.post("/{token}/check")
+async def check(body: Typed, opened: _Opened, context: Asked) -> Verdict:
+    _require_places(opened, [body.place])
+    verdicts = await confirming.review(context.model, opened, {body.place: body.text or ""})
+    return verdicts[body.place]
+
+
+@router.put("/{token}/work")
+async def save(body: Saved, opened: _Held, context: Asked) -> dict[int, dict[str, Any]]:
+    """Keep the texts, whatever they are. Then learn those that were confirmed and are sound."""
+    _require_places(opened, [typed.place for typed in body.segments])
+    model = context.model
+    texts = {typed.place: {"text": typed.text, "ape": typed.ape} for typed in body.segments}
+    await model.desk.save(opened, texts, body.place)
+    asked = {typed.place: typed.confirm for typed in body.segments if typed.confirm is not None}
+    verdicts = await confirming.review(model, opened, asked) if asked else {}
+    insisted = {typed.place for typed in body.segments if typed.insists}
+    sound = {
+        place: asked[place]
+        for place, verdict in verdicts.items()
+        if not verdict.objection and (place in insisted or not verdict.doubts)
+    }
+    await confirming.confirm(model, opened, sound)
+    return {n: {**vars(verdict), "isLearned": n in sound} for n, verdict in verdicts.items()}
+
+
+@router.post("/{token}/download")
+async def download(texts: list[tuple[Text, bool]], opened: _Opened, context: Asked) -> Response:
+    if len(texts) != len(opened.file.units):
+        raise Refusal(400, "The text has other segments than were sent. Reload the page.")
+    content, *lists = await downloading.download(context.model, opened, texts)
+    notes = [{"count": len(places), "places": places[:_MOST_NAMED]} for places in lists]
+    return Response(content, 200, {"Notes": json.dumps(notes)}, "application/octet-stream")
+
+
+def _asker(context: Context) -> Segment:
+    return Segment(context.user, "", "", project=context.project)
+
+
+def _require_places(opened: Opened, places: list[int]) -> None:
+    if any(place >= len(opened.file.units) for place in places):
+        raise Refusal(400, "The text has no such segment. Reload the page.")

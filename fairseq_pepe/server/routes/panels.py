@@ -1,0 +1,94 @@
+"""What the page shows beside the text: rules, projects, languages, and a user's data to take."""
+
+import asyncio
+import io
+import sqlite3
+from functools import cache
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from fairseq_pepe.editing.users import did_you_mean
+from fairseq_pepe.jobs.takeout import write_takeout
+from fairseq_pepe.memory import documents, holdings, matches, people
+from fairseq_pepe.memory.store import Store
+from fairseq_pepe.memory.terms import list_terms
+from fairseq_pepe.server.context import Admitted, Asked
+from fairseq_pepe.server.rule_list import RuleList
+from fairseq_pepe.server.schemas import Name
+from fairseq_pepe.text.languages import Language
+from fairseq_pepe.text.segments import Term, Triplet
+
+router = APIRouter(prefix="/page", include_in_schema=False)
+
+_RULES_SHOWN = 40
+_VARIETIES = (
+    *("de-AT", "de-CH", "en-AU", "en-GB", "en-US", "es-419", "es-ES", "es-MX", "fr-BE", "fr-CA"),
+    *("fr-CH", "nl-BE", "pt-BR", "pt-PT", "sr-Cyrl", "sr-Latn", "zh-Hans", "zh-Hant"),
+)
+
+
+@router.get("/rules")
+async def rules(context: Asked, search: Name = "", language: Name = "") -> dict[str, Any]:
+    def read(store: Store) -> dict[str, Any]:
+        every, wanted = RuleList(store, context, language), search.strip().casefold()
+        found = [rule for rule in every.rules if wanted in rule["rewrite"].casefold()]
+        chosen = (r for r in found[_RULES_SHOWN:] if "blocked" in r or "pinned" in r)
+        shown = every.shown([*found[:_RULES_SHOWN], *chosen])
+        return {"rules": shown, "found": len(found), "total": len(every.rules)}
+
+    return await context.model.worker.call(read)
+
+
+@router.get("/scope")
+async def scope(context: Asked) -> dict[str, Any]:
+    """List the user's projects, and warn of a user or project that may be mistyped."""
+    user, project, caller = context.user, context.project, context.caller
+
+    def read(db: sqlite3.Connection) -> dict[str, Any]:
+        if caller.project:
+            return {"projects": [], "warning": ""}
+        taught, warning = holdings.own_projects(db, user), ""
+        begun = {document.project for document in documents.list_documents(db, user)} - {""}
+        if not (caller.has_key or people.is_known(db, user)) and user:
+            hint = did_you_mean(user, people.list_users(db))
+            warning = hint and f'"{user}" is a new user, with no rules yet.{hint}'
+        elif taught and project not in ("", *taught) and not holdings.has_open_terms(db, project):
+            hint = did_you_mean(project, taught)
+            warning = f'"{project}" is a new project: your other projects\' rules stay out.{hint}'
+        return {"projects": sorted({*taught, *begun}), "warning": warning}
+
+    return await context.model.desk.read(read)
+
+
+@router.get("/languages")
+def languages(_: Admitted) -> list[tuple[str, str]]:
+    return _languages()
+
+
+@cache
+def _languages() -> list[tuple[str, str]]:
+    from babel import Locale, localedata
+
+    names = Locale("en").languages
+    codes = [code for code in localedata.locale_identifiers() if "_" not in code and code in names]
+    named = ((code, Language.parse(code).name) for code in (*codes, *_VARIETIES))
+    return sorted(named, key=lambda pair: pair[1])
+
+
+@router.get("/export")
+async def export(context: Asked) -> Response:
+    user, fixed = context.user, context.caller.project
+
+    def read(db: sqlite3.Connection) -> tuple[list[Triplet], list[Term]]:
+        rows = [*matches.export(db, user), *people.export(db, user)]
+        terms = [term for term in list_terms(db) if term.user == user]
+        return (
+            [row for row in rows if fixed in ("", row.project)],
+            [term for term in terms if fixed in ("", term.project)],
+        )
+
+    output, pair = io.BytesIO(), context.model.pair
+    codes = (str(pair.source), str(pair.target)) if pair else None
+    await asyncio.to_thread(write_takeout, *await context.model.desk.read(read), codes, output)
+    return Response(output.getvalue(), media_type="application/zip")

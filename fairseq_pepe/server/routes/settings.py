@@ -1,0 +1,52 @@
+"""The settings, which only the person at the machine that `pepe start` runs on may see."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request
+
+from fairseq_pepe.server.context import Admitted
+from fairseq_pepe.server.questions import without_flags
+from fairseq_pepe.server.refusals import Refusal, refusing
+from fairseq_pepe.server.settings import Settings, Setup
+
+router = APIRouter(prefix="/page/settings", include_in_schema=False)
+
+_PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "x-forwarded-")
+
+
+def own_setup(request: Request) -> Setup | None:
+    """A proxy or tunnel shows by its headers, or by a port other than the server's own."""
+    service = request.app.state.service
+    is_direct = not any(name.startswith(_PROXY_HEADERS) for name in request.headers)
+    if service.setup and is_direct and not service.access.has_keys:
+        port = request.headers["host"].rpartition(":")[2]
+        if (port if port.isdecimal() else "80") == str(request.scope["server"][1]):
+            return service.setup
+    return None
+
+
+async def _setup(request: Request, _: Admitted) -> Setup:
+    if setup := own_setup(request):
+        return setup
+    raise Refusal(404, "This server's settings are made by whoever runs it.")
+
+
+_Setup = Annotated[Setup, Depends(_setup)]
+
+
+@router.get("")
+async def read(setup: _Setup) -> dict[str, Any]:
+    """A key is never given back, only whether there is one."""
+    shown = setup.settings.model_dump()
+    for address in filter(None, (shown["engine"], shown["instructor"])):
+        address["hasKey"] = bool(address.pop("key"))
+    troubles = {name: without_flags(text) for name, text in setup.troubles.items()}
+    news = [without_flags(note) for folder in setup.model.folders for note in folder.notes]
+    return {"settings": shown, "troubles": troubles, "news": news[::-1]}
+
+
+@router.put("")
+async def change(body: Settings, setup: _Setup) -> dict[str, Any]:
+    with refusing(400):
+        await setup.change(body)
+    return await read(setup)

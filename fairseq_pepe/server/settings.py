@@ -1,0 +1,183 @@
+"""What the user of `pepe start` sets in the page, and putting that into effect.
+
+It is kept in `settings.json` beside the model folder, so a model that is passed on brings no
+address, key or folder with it. A service gets only the key that was typed with its address, and
+never one from the environment.
+"""
+
+import asyncio
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from fairseq_pepe import storage
+from fairseq_pepe.errors import PepeError
+from fairseq_pepe.jobs.watching import WatchedFolder
+from fairseq_pepe.memory import people
+from fairseq_pepe.proposers.instruction.instructor import Instructor
+from fairseq_pepe.server.access import Access
+from fairseq_pepe.server.model import Model, Pair
+from fairseq_pepe.server.refusals import Refusal
+from fairseq_pepe.server.schemas import Name
+from fairseq_pepe.server.upstream import Upstream, open_upstream
+from fairseq_pepe.text.languages import Language
+
+logger = logging.getLogger(__name__)
+
+_FILE, _FORMAT = "settings.json", 1
+_ENGINE_SECONDS = 15
+_Long = Annotated[str, Field(max_length=2000)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, frozen=True)
+
+
+class Address(_Part):
+    url: _Long
+    model: Name = ""
+    key: Annotated[str, Field(max_length=2000, pattern=r"^[ -~]*$")] | None = None
+    """None keeps the key that this very address has."""
+
+    def keyed(self, old: "Address | None") -> Self:
+        kept = old.key if old and old.url == self.url else ""
+        return self if self.key is not None else self.model_copy(update={"key": kept})
+
+
+class Engine(Address):
+    kind: Literal["deepl", "libretranslate", "openai"]
+
+
+class Folder(_Part):
+    path: _Long
+    project: Name = ""
+
+
+class Settings(_Part):
+    name: Name = ""
+    languages: tuple[Name, Name] | None = None
+    engine: Engine | None = None
+    folder: Folder | None = None
+    instructor: Address | None = None
+
+
+class Setup:
+    def __init__(self, home: Path, model: Model, access: Access) -> None:
+        """A setting that fails now is reported in the page, where it can be mended."""
+        self._path, self.model, self._access = home / _FILE, model, access
+        self.settings = Settings()
+        self.troubles: dict[str, str] = {}
+        """By the setting's name."""
+        if self._path.exists():
+            with storage.reading(home, _FILE, "Delete that file, and set it up again."):
+                record = storage.check_format(storage.read_record(self._path), _FORMAT, _FILE)
+                try:
+                    self.settings = Settings(**record)
+                except ValueError:  # Its message could quote a key.
+                    raise ValueError("a setting is not valid") from None
+        self._apply()
+        for trouble in self.troubles.values():
+            logger.warning("Warning: %s Change it in the page's settings.", trouble)
+
+    async def change(self, new: Settings) -> None:
+        """Raises PepeError, and changes nothing, if a setting that changes is bad."""
+        old = self.settings
+        engine = new.engine and new.engine.keyed(old.engine)
+        instructor = new.instructor and new.instructor.keyed(old.instructor)
+        new = new.model_copy(update={"engine": engine, "instructor": instructor})
+        _pair(new)
+        if upstream := await asyncio.to_thread(_upstream, new):
+            upstream.close()
+        _instructor(new)
+        if new.folder != old.folder:
+            _folders(new)
+        if new.name and not old.name:
+            await self.model.worker.call(
+                lambda store: people.name_default_user(store, new.name), writes=True
+            )
+        self._save(new)
+        if (engine, new.languages) != (old.engine, old.languages):
+            await self._try_engine()
+        if instructor != old.instructor and (asked := _instructor(new)):
+            with self._noting("instructor"):
+                await asyncio.to_thread(asked.probe)
+
+    def forget(self, user: str) -> None:
+        """Their folder goes too, or it would teach all that it holds again."""
+        if user == self.settings.name:
+            self._save(self.settings.model_copy(update={"name": "", "folder": None}))
+
+    def _save(self, settings: Settings) -> None:
+        storage.write_record(self._path, {"format": _FORMAT, **settings.model_dump()})
+        self._path.chmod(0o600)
+        self.settings = settings
+        self._apply()
+
+    def _apply(self) -> None:
+        settings, model, self.troubles = self.settings, self.model, {}
+        self._access.user = settings.name
+        model.pair, model.folders, upstream, instructor = None, [], None, None
+        with self._noting("languages"):
+            model.pair = _pair(settings)
+        with self._noting("engine"):
+            upstream = _upstream(settings)
+        with self._noting("folder"):
+            model.folders = _folders(settings)
+        with self._noting("instructor"):
+            instructor = _instructor(settings)
+        model.use_engine(upstream)
+        model.use_instructor(instructor)
+
+    async def _try_engine(self) -> None:
+        try:
+            if self.model.upstream:
+                await self.model.upstream.translate(["1, 2, 3"])
+        except Refusal as refusal:
+            self.troubles["engine"] = refusal.detail
+
+    @contextmanager
+    def _noting(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except PepeError as error:
+            self.troubles[name] = str(error)
+
+
+def _pair(settings: Settings) -> Pair | None:
+    return Pair(*map(Language.parse, settings.languages)) if settings.languages else None
+
+
+def _upstream(settings: Settings) -> Upstream | None:
+    if not (engine := settings.engine):
+        return None
+    if not settings.languages:
+        raise PepeError("An engine needs your languages. Choose them.")
+    if engine.kind == "deepl" and not engine.key:
+        raise PepeError("DeepL needs a key for this address. Copy it from your DeepL account.")
+    if engine.kind == "openai" and not engine.model:
+        raise PepeError("The engine needs the name of its model. Type it.")
+    words = [engine.kind, engine.url, *[engine.model] * (engine.kind == "openai")]
+    return open_upstream(words, _pair(settings), _ENGINE_SECONDS, key=engine.key or "")
+
+
+def _folders(settings: Settings) -> list[WatchedFolder]:
+    if not settings.folder:
+        return []
+    # Windows' "Copy as path" adds quote marks.
+    path = Path(os.path.expanduser(settings.folder.path.strip('"')))  # noqa: PTH111
+    if not path.is_absolute():
+        raise PepeError(f"{path}: give the folder's whole path, as your file manager shows it.")
+    return [WatchedFolder(path, settings.name, settings.folder.project)]
+
+
+def _instructor(settings: Settings) -> Instructor | None:
+    if not (address := settings.instructor):
+        return None
+    if not address.model:
+        raise PepeError("The instruction model needs its name. Type it.")
+    return Instructor(address.url, address.model, key=address.key or "")

@@ -1,0 +1,40 @@
+// Which way a text runs, and keeping its tags and placeholders left to right inside it.
+
+import { element } from "./dom.js";
+
+export const MARKUP =
+  /(<[^<>\s][^<>]*>|[$%#]?\{+[\w$ .:!-]*\}+|%(?:\d+\$|\(\w+\))?[-+#\d.]*l*[a-zA-Z@]|%\d+|&#?\w+;|https?:\/\/[!-~]*[\w/])/g;
+
+const SCRIPTS = ["Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm", "Rohg"];
+const RIGHT_TO_LEFT = new RegExp(SCRIPTS.map((script) => `\\p{sc=${script}}`).join("|"), "u");
+
+// An Arabic sentence may begin with a Latin name, so its first letter does not tell.
+export function direction(text, language = "") {
+  const words = text.replace(MARKUP, " ").match(/[\p{L}\p{M}]+/gu) ?? [];
+  const count = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;
+  const script = scriptOf(language);
+  if (script) return SCRIPTS.includes(script) ? "rtl" : "ltr";
+  return count && 3 * count >= words.length ? "rtl" : "ltr";
+}
+
+function scriptOf(language) {
+  try {
+    return /^(und|$)/.test(language) ? "" : new Intl.Locale(language).maximize().script;
+  } catch {
+    return "";
+  }
+}
+
+export function spoken(node, text, language) {
+  return Object.assign(node, { lang: language ?? "", dir: direction(text, language) });
+}
+
+export function withTags(text) {
+  const tag = (part) => element("bdi", { className: "tag", dir: "ltr" }, part);
+  return text.split(MARKUP).map((part, n) => (n % 2 ? tag(part) : part));
+}
+
+// A piece of the user's text inside a sentence of ours.
+export function quote(text, ...parts) {
+  return element("bdi", { dir: direction(text) }, ...(parts.length ? parts : withTags(text)));
+}

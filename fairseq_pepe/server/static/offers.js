@@ -1,0 +1,117 @@
+// Asking the server what it makes of segments, one request at a time and again after each lesson.
+
+import { call } from "./api.js";
+import { notify } from "./dom.js";
+
+const AT_ONCE = 50;
+// Text that the engine must translate is slow and may cost money, so it is asked for late.
+export const AT_ONCE_OF_ENGINE = 10;
+const CHARACTERS_AT_ONCE = 200_000;
+
+export class Offers {
+  // Each lesson starts a new age, and an offer from an earlier one is asked for again.
+  #age = 0;
+  #ages = new Map();
+  #turn = Promise.resolve();
+  #consulted = new Set();
+  #isConsulting = false;
+  #isClosed = false;
+
+  // `take` gets a segment and its result, and says whether it could use that now.
+  constructor(text, take) {
+    Object.assign(this, { text, take });
+  }
+
+  close() {
+    this.#isClosed = true;
+    for (const topic of ["engine", "instructor"]) notify(topic, "");
+  }
+
+  outdate() {
+    this.#age++;
+  }
+
+  needsEngine(segment) {
+    return this.text.translates && !segment.mt.trim() && !segment.text.trim();
+  }
+
+  // `wanted` lists segments, the most urgent first. It is asked when their turn comes.
+  refresh(wanted) {
+    return this.#inTurn(async () => {
+      const age = this.#age;
+      const stale = [...wanted()].filter((s) => s.takesOffers && this.#ages.get(s) !== age);
+      while (stale.length && age === this.#age && !this.#isClosed) {
+        const batch = this.#takeBatch(stale);
+        const { results, trouble } = await this.#ask(batch, true);
+        batch.forEach((segment, n) => {
+          const isSettled = !trouble || results[n].text;
+          if (segment.takesOffers && this.take(segment, results[n]) && isSettled) {
+            this.#ages.set(segment, age);
+          }
+        });
+      }
+    });
+  }
+
+  // An instruction model is slow, so it is asked aside, once. Say whether it was asked.
+  async consult(segments) {
+    const fresh = segments.filter((s) => s.takesOffers && s.mt.trim() && !this.#consulted.has(s));
+    if (!this.text.consults || this.#isConsulting || this.#isClosed || !fresh.length) return false;
+    this.#isConsulting = true;
+    try {
+      const trouble = await call("POST", `${this.text.path}/consult`, fresh.map((s) => s.place));
+      if (!this.#isClosed) notify("instructor", trouble);
+    } finally {
+      this.#isConsulting = false;
+    }
+    await this.#turn;
+    for (const segment of fresh) {
+      this.#consulted.add(segment);
+      this.#ages.delete(segment);
+    }
+    return true;
+  }
+
+  // Map each open segment to its text. Other requests go between the parts, so typing goes on.
+  async finish(segments, onProgress) {
+    const texts = new Map();
+    const left = segments.filter((segment) => segment.isOpen && !this.isFresh(segment));
+    const total = left.length;
+    while (left.length && !this.#isClosed) {
+      onProgress(1 - left.length / total);
+      const batch = this.#takeBatch(left);
+      const { results, trouble } = await this.#inTurn(() => this.#ask(batch, false));
+      if (trouble) throw new Error("Nothing was downloaded, since some segments have no MT yet.");
+      batch.forEach((segment, n) => texts.set(segment, results[n].text));
+    }
+    return texts;
+  }
+
+  isFresh(segment) {
+    return this.#ages.get(segment) === this.#age;
+  }
+
+  #inTurn(action) {
+    const done = this.#turn.then(action);
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
+  async #ask(batch, explain) {
+    const places = batch.map((segment) => segment.place);
+    const reply = await call("POST", `${this.text.path}/offers`, places, { explain });
+    const concernsEngine = reply.trouble || batch.some((segment) => this.needsEngine(segment));
+    if (concernsEngine && !this.#isClosed) notify("engine", reply.trouble);
+    return reply;
+  }
+
+  #takeBatch(segments) {
+    let [count, share] = [0, 0];
+    for (; count < segments.length && share < 1; count++) {
+      const { src, mt } = segments[count];
+      const most = this.needsEngine(segments[count]) ? AT_ONCE_OF_ENGINE : AT_ONCE;
+      share += Math.max(1 / most, (src.length + mt.length) / CHARACTERS_AT_ONCE);
+    }
+    return segments.splice(0, count);
+  }
+}

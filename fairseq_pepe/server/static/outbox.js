@@ -1,0 +1,90 @@
+// What the server does not have yet. Each keystroke is written to the browser's storage at once,
+// and stays there until the server has it on its disk, through a reload, an outage or a new key.
+
+import { call, server } from "./api.js";
+import { later, notify } from "./dom.js";
+
+const PREFIX = "unsent ";
+const AT_ONCE = 100;
+const RETRY = 2000;
+
+// It tells "saved", with the document, the records and their verdicts, and "state".
+export const outbox = new EventTarget();
+
+const waiting = new Map(
+  Object.entries(localStorage)
+    .filter(([key]) => key.startsWith(PREFIX))
+    .map(([key, entry]) => [key, JSON.parse(entry)]),
+);
+let turn = Promise.resolve();
+let isOnlyInMemory = false;
+
+const soon = later(400, () => flush());
+const again = later(RETRY, () => flush());
+
+// An entry has a segment's `record`, or else the `place` where the user is.
+export function put({ model, id }, fields) {
+  const key = `${PREFIX}${id} ${fields.record?.place ?? "place"}`;
+  waiting.set(key, { model, id, ...fields });
+  try {
+    localStorage.setItem(key, JSON.stringify(waiting.get(key)));
+  } catch {
+    isOnlyInMemory = true; // The storage is full.
+  }
+  outbox.dispatchEvent(new Event("state"));
+  soon();
+}
+
+export const unsent = (id) => [...waiting.values()].filter((entry) => entry.id === id);
+
+export function discard(id) {
+  for (const key of new Set([...waiting.keys(), ...Object.keys(localStorage)])) {
+    if (key.startsWith(`${PREFIX}${id} `)) remove(key);
+  }
+}
+
+// It never fails: what could not be sent is tried again.
+export function flush() {
+  return (turn = turn.then(sendAll));
+}
+
+async function sendAll() {
+  try {
+    while (waiting.size) await sendSome();
+    isOnlyInMemory = false;
+    notify("saving", "");
+  } catch (error) {
+    if (!error.isTold) notify("saving", `Not saved yet, but kept here. ${error.message}`);
+    if (error.status !== 403) again();
+  }
+}
+
+async function sendSome() {
+  const [{ model, id }] = waiting.values();
+  const sent = [...waiting].filter(([, entry]) => entry.id === id).slice(0, AT_ONCE);
+  const segments = sent.map(([, entry]) => entry.record).filter(Boolean);
+  const place = sent.find(([, entry]) => !entry.record)?.[1].place;
+  const path = `page/documents/${id}/work`;
+  const verdicts = await call("PUT", path, { place, segments }, { model }).catch((error) => {
+    if (error.status !== 404) throw error;
+    return null;
+  });
+  for (const [key, entry] of sent) {
+    // With keys, it may be the text of someone else who uses this browser.
+    if (!verdicts && sessionStorage.getItem("key")) waiting.delete(key);
+    else if (waiting.get(key) === entry) remove(key);
+  }
+  outbox.dispatchEvent(new CustomEvent("saved", { detail: { id, segments, verdicts } }));
+  outbox.dispatchEvent(new Event("state"));
+}
+
+function remove(key) {
+  waiting.delete(key);
+  localStorage.removeItem(key);
+}
+
+server.addEventListener("back", flush);
+document.addEventListener("visibilitychange", flush);
+window.addEventListener("beforeunload", (event) => {
+  if (isOnlyInMemory && waiting.size) event.preventDefault();
+});

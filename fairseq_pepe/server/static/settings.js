@@ -1,0 +1,110 @@
+// The welcome, and the settings of a server that the launcher started.
+
+import { call } from "./api.js";
+import { $, busy, element } from "./dom.js";
+
+const DEEPL = { free: "https://api-free.deepl.com", paid: "https://api.deepl.com" };
+
+const fields = () => $("settings-form").elements;
+let languages = null;
+
+export async function listLanguages(selects, chosen) {
+  languages ??= await call("GET", "page/languages");
+  selects.forEach((select, n) => {
+    const options = languages.map(([code, name]) => new Option(name, code));
+    select.replaceChildren(new Option("Choose…", ""), ...options);
+    select.value = chosen?.[n] ?? "";
+  });
+}
+
+export function chosenLanguages(selects) {
+  const codes = selects.map((select) => select.value);
+  return codes.every(Boolean) ? codes : null;
+}
+
+export async function changeSettings(changes) {
+  const { settings } = await call("GET", "page/settings");
+  for (const address of [settings.engine, settings.instructor]) delete address?.hasKey;
+  await call("PUT", "page/settings", { ...settings, ...changes });
+}
+
+export async function openSettings(onSaved) {
+  await draw(await call("GET", "page/settings"));
+  $("settings-form").onsubmit = (event) => {
+    event.preventDefault();
+    busy($("save-settings"), () => submit(onSaved));
+  };
+  $("settings").showModal();
+}
+
+async function submit(onSaved) {
+  try {
+    const reply = await call("PUT", "page/settings", read());
+    await draw(reply);
+    await onSaved(reply.settings);
+    if (!Object.keys(reply.troubles).length) $("settings").close();
+  } catch (error) {
+    $("troubles").textContent = `Nothing was saved. ${error.message}`;
+  }
+}
+
+async function draw({ settings, troubles, news }) {
+  const form = fields();
+  const { engine, folder, instructor } = settings;
+  $("settings-form").reset();
+  await listLanguages([form.source, form.target], settings.languages);
+  form.person.value = settings.name;
+  for (const [part, values] of Object.entries({ engine, folder, instructor })) {
+    for (const [name, value] of Object.entries(values ?? {})) {
+      if (form[`${part}-${name}`]) form[`${part}-${name}`].value = value;
+    }
+    if (form[`${part}-key`]) form[`${part}-key`].placeholder = values?.hasKey ? "Saved" : "";
+  }
+  $("folder-news").replaceChildren(...news.slice(0, 5).map((line) => element("li", {}, line)));
+  const found = Object.values(troubles).join(" ");
+  $("troubles").textContent = found && `Saved, but it does not work now. ${found}`;
+  showEngine();
+}
+
+function read() {
+  const form = fields();
+  const value = (name) => form[name].value.trim();
+  const address = (part) => ({
+    url: value(`${part}-url`),
+    model: value(`${part}-model`),
+    key: value(`${part}-key`) || null,
+  });
+  const kind = value("engine-kind");
+  return {
+    name: value("person"),
+    languages: chosenLanguages([form.source, form.target]),
+    engine: kind ? { kind, ...address("engine") } : null,
+    folder: value("folder-path") ? { path: value("folder-path"), project: value("folder-project") } : null,
+    instructor: value("instructor-url") ? address("instructor") : null,
+  };
+}
+
+function showEngine() {
+  const form = fields();
+  const kind = form["engine-kind"].value;
+  for (const name of ["url", "key"]) form[`engine-${name}`].parentNode.hidden = !kind;
+  form["engine-model"].parentNode.hidden = kind !== "openai";
+}
+
+// DeepL has two addresses, and the key tells which. Neither is left for another kind of engine.
+function suggestAddress() {
+  const form = fields();
+  const url = form["engine-url"];
+  if (url.value && !Object.values(DEEPL).includes(url.value)) return;
+  const plan = form["engine-key"].value.trim().endsWith(":fx") ? "free" : "paid";
+  url.value = form["engine-kind"].value === "deepl" ? DEEPL[plan] : "";
+}
+
+fields()["engine-kind"].onchange = () => {
+  fields()["engine-url"].value = "";
+  showEngine();
+  suggestAddress();
+};
+fields()["engine-key"].oninput = suggestAddress;
+$("settings-form").oninput = () => ($("troubles").textContent = "");
+$("close-settings").onclick = () => $("settings").close();
