@@ -17,7 +17,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._settled: Ints = np.zeros(0, np.uint64)
-        self._recent = self._settled
+        self._recent: Ints = self._settled
 
     def add(self, keys: Ints, ranks: Ints | int) -> None:
         """A pair counts once for each call that has it."""
