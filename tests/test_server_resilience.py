@@ -17,6 +17,7 @@ from serving import ASKED, EDITED, EN_DE, TAUGHT, refusal, serving, teach, wait_
 
 from fairseq_pepe.editing.folder import ModelFolder
 from fairseq_pepe.proposers.gate import Gate
+from fairseq_pepe.server import lanes
 
 # The post-editor fails on "Gift", and stalls on "Halt" until the file "go" exists.
 FAULTY = """
@@ -113,6 +114,57 @@ def test_overload_is_refused_at_once_and_what_was_accepted_is_answered(folder, l
         assert {(r.status_code, r.headers["Retry-After"]) for r in refused} == {(503, "1")}
         assert [reply.result().json()["text"] for reply in replies] == [EDITED] * 4
         assert server.edited() == EDITED
+
+
+def test_one_users_lists_neither_shut_out_nor_hold_up_single_segments(folder):
+    """Every list stalls in its first turn, and together they fill their user's queue."""
+    rows = [{"src": "x" * lanes.TURN, "mt": "Warte"}, ASKED, ASKED]
+    slow = """
+real_edit = Pipeline.edit
+def edit(self, segments, **options):
+    while any(s.mt == "Warte" for s in segments) and not os.path.exists("end"):
+        time.sleep(0.01)
+    return real_edit(self, segments, **options)
+Pipeline.edit = edit
+"""
+    before = with_limit("WAITING_SEGMENTS", 3) + slow
+    with serving(folder, "--rate", 0, before=before) as server, ThreadPoolExecutor(7) as pool:
+        try:
+            pool.submit(server.post, "v1/edit", json={"src": "", "mt": "Halt"})
+            wait_until((folder.parent / "stalled").exists)
+            lists = [pool.submit(server.post, "v1/edit", json=rows) for _ in range(4)]
+            assert next(as_completed(lists)).result().status_code == 503
+            singles = [pool.submit(server.edited, user=user) for user in ("", "anna")]
+            wait_until(lambda: server.metric("pepe_open_requests") == 7)
+            (folder.parent / "go").touch()
+            assert [single.result(20) for single in singles] == [EDITED, ASKED["mt"]]
+        finally:
+            (folder.parent / "end").touch()
+        assert sorted(len(reply.result().json()) for reply in lists)[1:] == [3] * 3
+
+
+def test_edits_go_on_while_a_long_list_of_corrections_is_stored(folder):
+    stall = """
+import os, time
+from fairseq_pepe.memory import learning
+real = learning.learn
+def learn(*arguments):
+    while not os.path.exists("go"):
+        open("stalled", "w").close()
+        time.sleep(0.01)
+    return real(*arguments)
+learning.learn = learn
+"""
+    rows = [{**TAUGHT, "src": f"Phone {number}"} for number in range(200)]
+    with serving(folder, before=stall) as server, ThreadPoolExecutor(1) as pool:
+        learning = pool.submit(server.ok, "POST", "v1/learn", rows, user="anna")
+        try:
+            wait_until((folder.parent / "stalled").exists)
+            assert server.edited(user="anna") == ASKED["mt"]
+        finally:
+            (folder.parent / "go").touch()
+        assert learning.result()["stored"] == 200
+        assert server.edited(user="anna") == EDITED
 
 
 def test_a_body_that_never_ends_gives_up_its_place(folder):

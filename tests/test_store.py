@@ -29,7 +29,7 @@ for n in itertools.count():
     except PepeError as error:
         assert editor.edit("s0", "Das Handy 0 ist da.").edits
         sys.exit(str(error))
-    assert not {"torch", "fairseq"} & set(sys.modules)
+    assert not {"torch", "fairseq", "tokenizers", "onnxruntime"} & set(sys.modules)
     print(n, flush=True)
 """
 

@@ -1,10 +1,20 @@
-"""A bounded queue, whose threads take the jobs that have piled up as one batch."""
+"""A bounded, fair queue, whose threads take the jobs that have piled up as one batch.
+
+Each job has a weight, which is about its characters, and belongs to a *flow*, such as one user's
+lists. It is due once its flow's earlier jobs and itself have had their weight of service. Jobs go
+in that order, in batches of one turn's weight:
+
+    anna's lists     20,000  20,000  20,000    due at 20,000, 40,000 and 60,000
+    bob's segments      300                    due at 300 past whatever was taken last
+
+So bob waits for the turn that is under way, however much anna has sent.
+"""
 
 import asyncio
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterable
+from bisect import insort
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -15,12 +25,33 @@ from fairseq_pepe.server.refusals import busy
 Work = TypeVar("Work")
 
 _LEAST_PATIENCE, _MOST_PATIENCE, _RETRY_SECONDS = 0.05, 0.2, 0.05
+TURN = 20_000
+"""Some sixty sentences with their translations."""
+_OVERHEAD = 100
+
+
+def weigh(*texts: str) -> int:
+    return _OVERHEAD + sum(map(len, texts))
+
+
+def _turns(weights: Sequence[int]) -> Iterator[slice]:
+    """Cut a list into parts that each weigh at most a turn, or are one item."""
+    start = total = 0
+    for place, weight in enumerate(weights):
+        if total and total + weight > TURN:
+            yield slice(start, place)
+            start, total = place, 0
+        total += weight
+    yield slice(start, len(weights))
 
 
 @dataclass(eq=False)
 class Job(Generic[Work]):
     work: Work
     size: int
+    weight: int
+    flow: Hashable
+    due: int = 0
     since: float = field(default_factory=time.monotonic)
     outcome: Future[Any] = field(default_factory=Future)
 
@@ -38,8 +69,10 @@ class Lane(Generic[Work]):
         self, handle: Callable[[list[Job[Work]]], None], *, threads: int = 1, merge: bool = True
     ) -> None:
         self._handle, self._merge = handle, merge
-        self._jobs: deque[Job[Work]] = deque()
-        self._left: deque[Job[Work]] = deque()
+        self._jobs: list[Job[Work]] = []
+        """By when they are due"""
+        self._left: list[Job[Work]] = []
+        self._clock = 0
         self._changed = threading.Condition()
         self._is_closed = False
         self._batch: list[Job[Work]] = []
@@ -49,13 +82,25 @@ class Lane(Generic[Work]):
         for thread in self._threads:
             thread.start()
 
-    async def run(self, work: Work, size: int = 1) -> Any:
-        job = Job(work, size)
+    async def run(self, work: Work, weights: Sequence[int] = (), flow: Hashable = None) -> Any:
+        """`weights` has one for each segment in the work."""
+        return await self._run(Job(work, len(weights) or 1, sum(weights) or _OVERHEAD, flow))
+
+    async def run_in_turns(
+        self, work: Callable[[slice], Work], weights: Sequence[int], flow: Hashable
+    ) -> list[Any]:
+        """Run the work for each part of a list. Only the first can find the queue full."""
+        jobs = (Job(work(p), len(weights[p]), sum(weights[p]), flow) for p in _turns(weights))
+        return [await self._run(job, is_let_in=number > 0) for number, job in enumerate(jobs)]
+
+    async def _run(self, job: Job[Work], *, is_let_in: bool = False) -> Any:
         job.outcome.set_running_or_notify_cancel()  # So that it can always be settled.
         with self._changed:
-            if _size(self._jobs) + _size(self._left) + size > limits.WAITING_SEGMENTS:
+            ahead = [other for other in self._left + self._jobs if other.flow == job.flow]
+            if not is_let_in and sum(j.size for j in [*ahead, job]) > limits.WAITING_SEGMENTS:
                 raise busy()
-            self._jobs.append(job)
+            job.due = max([self._clock, *(other.due for other in ahead)]) + job.weight
+            insort(self._jobs, job, key=lambda one: one.due)
             running = sum(not other.outcome.done() for other in self._batch)
             self._crowd = max(self._crowd, len(self._jobs) + running)
             self._changed.notify()
@@ -106,19 +151,20 @@ class Lane(Generic[Work]):
         with self._changed:
             if self._merge:
                 self._changed.wait_for(
-                    lambda: len(self._jobs) >= self._crowd or _size(self._jobs) >= limits.BATCH,
+                    lambda: len(self._jobs) >= self._crowd or _weight(self._jobs) >= TURN,
                     patience,
                 )
             self._changed.wait_for(
                 lambda: self._jobs or self._is_closed, _RETRY_SECONDS if self._left else None
             )
-            new: list[Job[Work]] = []
-            while self._jobs and _size(new) < limits.BATCH and (self._merge or not new):
-                new.append(self._jobs.popleft())
+            first = next(_turns([job.weight for job in self._jobs])) if self._merge else slice(1)
+            new = self._jobs[first]
+            del self._jobs[first]
+            self._clock = max([self._clock, *(job.due for job in new)])
             self._batch, self._crowd = [*self._left, *new], len(new) + len(self._jobs)
             self._left.clear()
             return self._batch
 
 
-def _size(jobs: Iterable[Job[Any]]) -> int:
-    return sum(job.size for job in jobs)
+def _weight(jobs: Iterable[Job[Any]]) -> int:
+    return sum(job.weight for job in jobs)

@@ -9,11 +9,13 @@ from fairseq_pepe.engines import Engine
 from fairseq_pepe.engines.choice import open_engine
 from fairseq_pepe.engines.remote import EngineError, EngineTimeoutError
 from fairseq_pepe.errors import PepeError
-from fairseq_pepe.server.lanes import Job, Lane
+from fairseq_pepe.server.lanes import Job, Lane, weigh
 from fairseq_pepe.server.refusals import Refusal, log_failure
 from fairseq_pepe.text.languages import Language
 
 _CALLS_AT_ONCE = 8
+_LOCAL_COST = 5
+"""Translating a sentence here takes longer than post-editing it, so a turn has fewer."""
 _KEPT_CHARACTERS, _ENTRY_COST = 20_000_000, 100
 
 
@@ -21,7 +23,7 @@ class Upstream:
     """Keeps the latest MT in RAM, so that a repeated source is not paid for twice."""
 
     def __init__(self, engine: Engine, *, is_local: bool) -> None:
-        self._engine = engine
+        self._engine, self._is_local = engine, is_local
         threads = 1 if is_local else _CALLS_AT_ONCE
         self._lane: Lane[list[str]] = Lane(self._handle, threads=threads, merge=is_local)
         self._kept: LRUCache[str, tuple[str, str]] = LRUCache(
@@ -42,8 +44,14 @@ class Upstream:
         return [found[source] for source in sources]
 
     async def _call(self, sources: list[str]) -> dict[str, str]:
+        weights = [_LOCAL_COST * weigh(source) for source in sources]
+        is_list = len(sources) > 1
         try:
-            made = dict(zip(sources, await self._lane.run(sources, len(sources)), strict=True))
+            if self._is_local:
+                parts = await self._lane.run_in_turns(sources.__getitem__, weights, is_list)
+            else:
+                parts = [await self._lane.run(sources, weights, is_list)]
+            made = dict(zip(sources, (mt for part in parts for mt in part), strict=True))
         finally:
             for source in sources:
                 del self._calls[source]

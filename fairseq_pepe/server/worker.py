@@ -1,4 +1,8 @@
-"""The one thread that uses a model. Requests that wait together share one edit and one write."""
+"""The one thread that uses a model. Requests that wait together share one edit and one write.
+
+A list is edited a turn at a time, so that others get in between. A long list of corrections must be
+stored whole, so a second thread does that, as another command would.
+"""
 
 import logging
 import sqlite3
@@ -20,7 +24,7 @@ from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.store import Store
 from fairseq_pepe.proposers.instruction.instructor import Instructor
 from fairseq_pepe.server import metrics
-from fairseq_pepe.server.lanes import Job, Lane
+from fairseq_pepe.server.lanes import TURN, Job, Lane, weigh
 from fairseq_pepe.server.refusals import log_failure
 from fairseq_pepe.text.segments import Segment
 
@@ -53,6 +57,7 @@ class Worker:
         self.instructor: Instructor | None = None
         self.load()
         self._lane: Lane[Any] = Lane(self._handle)
+        self._imports: Lane[_Learn] = Lane(self._import, merge=False)
 
     def load(self) -> None:
         """Open the folder anew. What was open keeps answering until that has worked."""
@@ -67,6 +72,7 @@ class Worker:
 
     def close(self) -> None:
         self._lane.close()
+        self._imports.close()
         with self._in_use:
             self._files.close()
 
@@ -74,17 +80,25 @@ class Worker:
         self, segments: Sequence[Segment], explain: bool
     ) -> tuple[list[Result | None], tuple[str, ...]]:
         """Return each result, or None where the post-editor failed, and the users it knows."""
-        return await self._lane.run(_Edit(segments, explain), max(len(segments), 1))
+        parts = await self._in_turns(segments, lambda part: _Edit(segments[part], explain))
+        return [result for results, _ in parts for result in results], parts[-1][1]
 
     async def edit_to_fit(
         self, segments: Sequence[Segment], checks: Sequence[Check]
     ) -> list[Result]:
         """Make only those edits that each segment's place in a file can take."""
-        return await self.call(lambda _: self._editor.edit(segments, checks=checks))
+
+        def work(part: slice) -> _Call:
+            return _Call(lambda _: self._editor.edit(segments[part], checks=checks[part]), False)
+
+        return [result for part in await self._in_turns(segments, work) for result in part]
 
     async def learn(self, corrections: Sequence[learning.Correction]) -> None:
         """Return once they are on the disk."""
-        await self._lane.run(_Learn(corrections), max(len(corrections), 1))
+        rows = [correction.triplet for correction in corrections]
+        weights = [weigh(row.src, row.mt, row.pe) for row in rows]
+        lane = self._imports if rows[1:] and sum(weights) > TURN else self._lane
+        await lane.run(_Learn(corrections), weights, (*(row.user for row in rows[:1]), "learn"))
 
     async def call(self, function: Callable[[Store], Value], *, writes: bool = False) -> Value:
         return await self._lane.run(_Call(function, writes))
@@ -98,6 +112,20 @@ class Worker:
     async def users(self) -> tuple[str, ...]:
         return await self.call(lambda _: self._editor.users)
 
+    async def _in_turns(
+        self, segments: Sequence[Segment], work: Callable[[slice], object]
+    ) -> list[Any]:
+        """A user's lists are a flow of their own, so they yield to that user's segments too."""
+        weights = [weigh(segment.src, segment.mt) for segment in segments]
+        flow = (*(segment.user for segment in segments[:1]), len(segments) > 1)
+        return await self._lane.run_in_turns(work, weights, flow)
+
+    def _import(self, jobs: list[Job[_Learn]]) -> None:
+        if not self._is_replaced():
+            with closing(Store(self._memory)) as store:
+                if not _is_locked(store):
+                    self._learn(store, jobs)
+
     def _handle(self, jobs: list[Job[Any]]) -> None:
         edits = [job for job in jobs if isinstance(job.work, _Edit)]
         learns = [job for job in jobs if isinstance(job.work, _Learn)]
@@ -108,7 +136,7 @@ class Worker:
             writes = bool(learns) or any(job.work.writes for job in calls)
             must_wait = writes and (self._is_replaced() or _is_locked(self._store))
             if learns and not must_wait:
-                self._learn(learns)
+                self._learn(self._store, learns)
             for job in calls:
                 if not (must_wait and job.work.writes):
                     job.settle(partial(job.work.function, self._store))
@@ -132,16 +160,16 @@ class Worker:
         self._has_warned = is_replaced
         return is_replaced
 
-    def _learn(self, jobs: list[Job[_Learn]]) -> None:
+    def _learn(self, store: Store, jobs: list[Job[_Learn]]) -> None:
         corrections = [correction for job in jobs for correction in job.work.corrections]
         try:
-            learning.learn(self._store, corrections)
+            learning.learn(store, corrections)
         except Exception as error:  # One request's fault must not refuse the others.
             if len(jobs) == 1:
                 jobs[0].outcome.set_exception(error)
             else:
                 for job in jobs:
-                    self._learn([job])
+                    self._learn(store, [job])
             return
         metrics.LEARNED.labels(self._name).inc(len(corrections))
         for job in jobs:
