@@ -5,6 +5,7 @@ import json
 import pytest
 from file_samples import MT, PE, SRC, exported, load, save, taught
 from hypothesis import given, strategies
+from serving import EN_DE, mt_service
 from support import assert_refused
 
 from fairseq_pepe.formats.inputs import Inputs
@@ -98,6 +99,20 @@ def test_strings_are_paired_with_their_source_and_mt_by_key(pepe, taught, ending
         ]
 
 
+@pytest.mark.parametrize("ending", ["json", "xml"])
+def test_empty_strings_and_a_whole_copy_of_the_source_are_filled(pepe, taught, ending):
+    source = strings(f"en.{ending}", ask=SRC, ok="OK", new="New")
+    copy = save(f"copy.{ending}", load(source))
+    with mt_service() as engine:
+        flags = ("--src", source, *EN_DE, "--engine", "libretranslate", engine.url)
+        whole = pepe("edit", "model", copy, *flags)
+        part = pepe("edit", "model", strings(f"de.{ending}", ask="", ok="OK", old="Alt"), *flags)
+    assert whole.out == load(strings(f"a.{ending}", ask=PE, ok="MT OK", new="MT New"))
+    assert part.out == load(strings(f"b.{ending}", ask=PE, ok="OK", old="Alt"))
+    assert "1 whose key only the source has" in part.err
+    assert "key new" in part.err
+
+
 def test_a_file_in_another_language_does_not_borrow_the_record(pepe, tmp_path, taught):
     pepe("edit", "model", strings("de.json", ask=MT))
     other = strings("nl.json", ask="Waar ligt je mobieltje?")
@@ -150,11 +165,12 @@ def test_a_folder_gives_string_files_only_on_request(pepe, taught):
     ("content", "phrase"),
     [
         ('{\n"a": "b",\n}', "line 3: not JSON"),
+        ('// German\n{\n"a": "b"}', "no comments"),
         ('{\n"a": "\\ud83d"}', "surrogate"),
         ('{\n"src": "a", "mt": "b"}', "one object a line"),
         ('{\n"a":' + "[" * 100_000, "nested"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_bad_json_is_refused(pepe, tmp_path, taught, content, phrase):
     assert_refused(pepe, tmp_path, ["edit", "model", save("a.json", content)], "a.json", phrase)

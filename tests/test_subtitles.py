@@ -8,6 +8,8 @@ from serving import serving
 from support import assert_refused
 
 from fairseq_pepe.jobs.uploads import Upload
+from fairseq_pepe.rules.extracting.lessons import draw_lesson
+from fairseq_pepe.text.segments import Triplet
 
 __all__ = ["taught"]
 
@@ -183,3 +185,17 @@ def test_a_line_of_one_space_does_not_end_a_webvtt_cue(pepe, taught):
 def test_typed_breaks_and_speakers_lines_are_kept(cue, text, written, ending):
     upload = Upload("a.srt", srt((1, 9, cue)).replace("\n", ending).encode())
     assert upload.write([text]).decode() == srt((1, 9, written)).replace("\n", ending)
+
+
+@pytest.mark.parametrize("gap", ["\n", " \r\n"])
+def test_a_typed_break_is_recalled_and_spoils_no_lesson(learner, gap):
+    mt, pe = "Mein Handy klingelt laut.", f"Mein Mobiltelefon{gap}klingelt laut."
+    learner.learn("", mt, pe)
+    assert [learner.edit("", text).text for text in (mt, MT)] == [pe, PE]
+
+
+def test_a_typed_break_is_no_space_in_a_script_that_has_none():
+    mt, pes = "我的电话响了很久。", ["我的手机\n响了很久。", "我的手机响了很久。"]
+    broken, whole = (draw_lesson(Triplet("", "", mt, pe)) for pe in pes)
+    assert broken == whole
+    assert "手机" in whole.rules

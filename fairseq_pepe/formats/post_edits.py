@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from fairseq_pepe.formats.documents import subtitles
 from fairseq_pepe.formats.options import NO_MT, NOT_MT, UNCONFIRMED, FileOptions
 from fairseq_pepe.formats.registry import DocumentFormat
 from fairseq_pepe.formats.rows import Row
@@ -12,6 +11,7 @@ from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.timing import match_cues
 from fairseq_pepe.formats.units import Skipped, Unit
 from fairseq_pepe.text.diffs import resembles
+from fairseq_pepe.text.lines import join_lines
 
 
 class Recorded(NamedTuple):
@@ -103,7 +103,7 @@ def subtitle_rows(
             cells["mt"] = [p[0] if p else text for p, text in zip(pairs, cells["ape"], strict=True)]
         for other, found in beside.items():
             cells[other] = list({k: text for n in ours for k, text in found[n].items()}.values())
-        texts = {"src": ""} | {c: subtitles.join_lines(t) for c, t in cells.items()}
+        texts = {"src": ""} | {c: join_lines(t) for c, t in cells.items()}
         is_moved = (drafts[ours[0]].times[0], drafts[ours[-1]].times[1]) != (
             first.times[0],
             last.times[1],

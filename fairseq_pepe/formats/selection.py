@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from fairseq_pepe.errors import PepeError, UnclearFileError
 from fairseq_pepe.formats import pairing
-from fairseq_pepe.formats.documents import subtitles
+from fairseq_pepe.formats.documents.contexts import Key
 from fairseq_pepe.formats.options import CONFIRMED, LOCKED, NOT_MT, UNCONFIRMED, FileOptions
 from fairseq_pepe.formats.registry import FORMATS, DocumentFormat, Pairing, format_of
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.timing import match_cues
 from fairseq_pepe.formats.units import Skipped, Unit
 from fairseq_pepe.text.languages import is_language
+from fairseq_pepe.text.lines import join_lines
 
 _WHY = {
     CONFIRMED: "confirmed",
@@ -54,6 +55,8 @@ def with_sources(
     units, originals = list(units), list(open_other(source, options, format) if source else ())
     if format.pairing is Pairing.BY_KEY:
         pairing.give_sources_by_key(units, originals)
+        if options.fills:
+            _open_for_filling(units, originals, skipped)
     elif format.pairing is Pairing.BY_ORDER:
         sources = pairing.sources_by_order(units, originals, skipped)
         for unit in units:
@@ -63,11 +66,23 @@ def with_sources(
     return units
 
 
+def _open_for_filling(strings: list[Unit], originals: list[Unit], skipped: Skipped) -> None:
+    """One string like its source may be right, as "OK" is. A whole file of them is a new job."""
+    ours, theirs = ({u.id: u.text for u in side if u.text.strip()} for side in (strings, originals))
+    if ours == theirs:
+        for unit in strings:
+            unit.fill = unit.patch
+    names = {Key.parse(unit.id).name for unit in strings}
+    for unit in originals:
+        if not (unit.is_locked or Key.parse(unit.id).name in names):
+            skipped.add(unit.place, "whose key only the source has", "Add it, with an empty text.")
+
+
 def _give_sources_by_time(cues: list[Unit], originals: list[Unit]) -> None:
     found = at_times(cues, originals)
     uses = Counter(position for texts in found for position in texts)
     for cue, texts in zip(cues, found, strict=True):
-        cue.src = subtitles.join_lines(list(texts.values()))
+        cue.src = join_lines(list(texts.values()))
         cue.shares_source = any(uses[position] > 1 for position in texts)
 
 

@@ -55,7 +55,8 @@ def plan(asked: Outputs, inputs: Inputs, fail: Callable[[PepeError], None]) -> l
         asked.in_place or any(b.format(options) is not LINES for b in bundles)
     ):
         raise PepeError(
-            "--src alone takes plain lines, and gives a new table. Name the file to fill."
+            "--src alone takes plain lines, and gives a new table. Name the file to fill, which "
+            "for JSON or Android strings can be a copy of the source."
         )
     targets = _own_targets(asked, inputs, bundles)
     _protect(asked, bundles, targets or [output])

@@ -39,7 +39,7 @@ def is_one(source: Source, options: FileOptions) -> bool:
     try:
         record = json.loads(first)
     except (ValueError, RecursionError):
-        return first.startswith("{") and not re.search(r'"(?:src|mt|pe)"\s*:', first)
+        return first.startswith(("{", "//", "/*")) and not re.search(r'"(?:src|mt|pe)"\s*:', first)
     if not isinstance(record, dict) or len(top) > 1:
         return False
     keys = [key for key, value in record.items() if not isinstance(value, dict)]

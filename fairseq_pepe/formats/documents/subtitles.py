@@ -17,7 +17,8 @@ from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch, Unfit, require_encodable
 from fairseq_pepe.formats.source import BOM, Source
 from fairseq_pepe.formats.units import Document, Unit, text_document
-from fairseq_pepe.text.diffs import UNSPACED, carry_offsets, edits_between, splice
+from fairseq_pepe.text.diffs import carry_offsets, edits_between, splice
+from fairseq_pepe.text.lines import glue, join_lines
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?:\s.*)?", re.DOTALL)
@@ -29,7 +30,6 @@ _TURN = regex.compile(
     r"( ?)(?=(?:<[^<>]*+>){0,9}[-–—](?![-–—\d]|$))"
 )
 """Where a dash gives the word to another speaker."""
-_JOINS = regex.compile(rf"[{UNSPACED}\p{{Block=CJK_Symbols_And_Punctuation}}，！？：；]{{2}}")
 
 _Line = tuple[int, int, str]
 """A line's number, offset and text."""
@@ -46,14 +46,6 @@ def read_vtt(source: Source, options: FileOptions) -> Document:
 def _read(source: Source, options: FileOptions, *, is_vtt: bool) -> Document:
     codec = source.codec(options.encoding)
     return text_document(source, codec, _units(source, codec, is_vtt, options))
-
-
-def join_lines(lines: list[str]) -> str:
-    return "".join(a + _glue(a, b) for a, b in pairwise([*lines, ""]))
-
-
-def _glue(before: str, after: str) -> str:
-    return "" if not (before and after) or _JOINS.fullmatch(before[-1] + after[0]) else " "
 
 
 def _units(source: Source, codec: str, is_vtt: bool, options: FileOptions) -> Iterator[Unit]:
@@ -212,10 +204,10 @@ class _Cue:
         ends, done = [], 0
         for line, following in pairwise(self.lines):
             ends.append(done + len(line))
-            done = ends[-1] + len(_glue(line, following))
+            done = ends[-1] + len(glue(line, following))
         bare = _STYLE.sub(lambda style: "x" * len(style[0]), text)
         places = [
-            n for n in range(1, len(bare)) if bare[n] == " " or not _glue(*bare[n - 1 : n + 1])
+            n for n in range(1, len(bare)) if bare[n] == " " or not glue(*bare[n - 1 : n + 1])
         ]
         cuts = [
             min(places, key=lambda place: abs(place - end), default=0)

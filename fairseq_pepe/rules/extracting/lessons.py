@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 from fairseq_pepe.rules.extracting.windows import find_blocks, find_windows
 from fairseq_pepe.rules.rule import Window, rules_for
 from fairseq_pepe.rules.units import PADDING, Text, View, hash_value, read_text, split_units
+from fairseq_pepe.text.lines import join_lines
 from fairseq_pepe.text.segments import Triplet, source_key
 
 SOURCE_BITS = 2048
@@ -41,7 +42,7 @@ class Lesson(NamedTuple):
 
 def draw_lesson(triplet: Triplet) -> Lesson | None:
     """Return None where pe is a new translation, whose differences from mt show no habit."""
-    mt, pe = read_text(triplet.mt), read_text(triplet.pe)
+    mt, pe = read_text(triplet.mt), read_post_edit(triplet)
     if max(len(mt.units), len(pe.units)) > MOST_UNITS or not resembles(mt, pe):
         return None
     blocks = [] if pe is mt else find_blocks(mt, pe)
@@ -68,6 +69,13 @@ def draw_lesson(triplet: Triplet) -> Lesson | None:
         written,
         bloom.to_bytes(SOURCE_BITS // 8, "little"),
     )
+
+
+def read_post_edit(triplet: Triplet) -> Text:
+    """No rule may add a line break, so one that was typed must not spoil the edits beside it."""
+    if "\n" in triplet.mt or "\n" not in triplet.pe:
+        return read_text(triplet.pe)
+    return read_text(join_lines([line.strip() for line in triplet.pe.split("\n") if line.strip()]))
 
 
 @lru_cache(maxsize=512)

@@ -22,6 +22,7 @@ from fairseq_pepe.rules.counting.arrays import Flags, Floats, Ints
 from fairseq_pepe.rules.counting.contexts import ANYWHERE
 from fairseq_pepe.rules.counting.evidence import Evidence
 from fairseq_pepe.rules.counting.experience import Experience
+from fairseq_pepe.rules.extracting.lessons import read_post_edit
 from fairseq_pepe.rules.rule import SHAPES
 from fairseq_pepe.rules.scoring.candidates import Candidate, find_candidates
 from fairseq_pepe.rules.scoring.capitals import with_fitting_capitals
@@ -102,7 +103,7 @@ def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints)
     trials["spelling"] = cases.spellings
     for number, candidate in enumerate(cases.candidates):
         if not (cases.objections[number] or cases.halves[number] or cases.evidence.retired[number]):
-            pe = read_text(triplets[candidate.row].pe).units
+            pe = read_post_edit(triplets[candidate.row]).units
             trials["outcome"][number] = outcome(candidate.text.units, candidate.units, pe)
             packed[candidate.row] += trials[number].tobytes()
     return packed
