@@ -216,6 +216,17 @@ def test_our_unresolved_changes_teach_nothing(pepe, tmp_path, taught):
     ]
 
 
+def test_our_changes_teach_nothing_where_word_has_removed_the_authors(pepe, taught):
+    pepe("edit", "model", document("a.docx", MT, *OTHERS), "-o", "b.docx")
+    ours = run("Wo liegt dein ") + change("Handy", "Mobiltelefon", "Author") + run("?")
+    theirs = run("Es regnet seit ") + change("Tagen", "Wochen", "Author") + run(".")
+    made = docx.Document(document("done.docx", ours, *OTHERS[:2], theirs))
+    made.settings.element.append(parse_xml(f"<w:removePersonalInformation {W}/>"))
+    made.save("done.docx")
+    assert "may be PePe's own" in pepe("learn", "model", "done.docx", "--user", "eva").err
+    assert exported(pepe, "eva") == [("", OTHERS[2], "Es regnet seit Wochen.")]
+
+
 @pytest.mark.parametrize("before", [[], ["--mt", "a.docx"], ["--mt", "b.docx"]])
 @pytest.mark.parametrize("accept", [True, False])
 def test_a_finished_document_teaches_from_the_record_of_its_mt(pepe, taught, before, accept):

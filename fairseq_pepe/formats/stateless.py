@@ -12,6 +12,7 @@ from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.selection import choose, open_other
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.units import Skipped, Unit
+from fairseq_pepe.text.diffs import edits_between
 
 _HOW_TO_GET_MT = (
     "Give the file from before post-editing with --mt.",
@@ -46,6 +47,9 @@ def stateless_rows(
     offers = (
         _drafts(units, files["ape"], None, is_by_key) if "ape" in files else [None] * len(units)
     )
+    for unit, draft in zip(units, drafts, strict=True):
+        if draft and _may_be_ours(unit, draft):
+            unit.is_pending, unit.doubt = True, "with unresolved changes that may be PePe's own"
     is_tracked = any(unit.mt is not None for unit in units)
     is_unfinished = any(unit.is_pending for unit in units)
     for unit, draft, offer in zip(units, drafts, offers, strict=True):
@@ -71,6 +75,14 @@ def stateless_rows(
             skipped.add(unit.place, "that had not been MT", f"--include {NOT_MT} takes them.")
         else:
             yield unit.as_row(src=src, mt=mt, pe=unit.text, ape=offer.mt if offer else ape)
+
+
+def _may_be_ours(unit: Unit, draft: Draft) -> bool:
+    """Say whether nameless tracked changes make any of the edits that were offered."""
+    if not (unit.is_anonymous and draft.ape):
+        return False
+    offered = {edit.text for edit in edits_between(draft.mt, draft.ape)}
+    return any(edit.text in offered for edit in edits_between(unit.mt or "", unit.text))
 
 
 def _drafts(

@@ -47,6 +47,8 @@ class Unit:
     """Whether the text is the source again, which tools put where a translation is to come."""
     is_pending: bool = False
     """Whether it holds tracked changes of ours that nobody has accepted or rejected."""
+    is_anonymous: bool = False
+    """Whether the file hides who made its tracked changes, so that they may be ours."""
     doubt: str = ""
     """Why it teaches nothing, worded to follow a count of skipped segments."""
     is_bilingual: bool = False

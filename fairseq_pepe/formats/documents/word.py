@@ -12,7 +12,7 @@ from fairseq_pepe.formats import xml_tree
 from fairseq_pepe.formats.archives import Archive
 from fairseq_pepe.formats.documents.inline import without_codes
 from fairseq_pepe.formats.documents.word_changes import AUTHOR, NEW_ID, tracked
-from fairseq_pepe.formats.documents.word_text import Paragraph, Story
+from fairseq_pepe.formats.documents.word_text import OFF, Paragraph, Story
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch, Unfit
 from fairseq_pepe.formats.source import Source
@@ -23,6 +23,7 @@ _TYPES = "[Content_Types].xml"
 _STORY = re.compile(
     r"(?:wordprocessingml|ms-word)\..*?(main|header|footer|footnotes|endnotes)\+xml"
 )
+_SETTINGS = "word/settings.xml"
 _ID = re.compile(rb""":id=["'](\d{1,9})["']""")
 
 
@@ -42,7 +43,22 @@ def read(source: Source, _: FileOptions) -> Document:
 
         parts.write(((unit, list(map(numbered, patches))) for unit, patches in changes), output)
 
-    return Document(parts.units, write)
+    def units() -> Iterator[Unit]:
+        is_anonymous = _hides_authors(archive)
+        for unit in parts.units:
+            unit.is_anonymous = is_anonymous and unit.mt is not None
+            yield unit
+
+    return Document(units(), write)
+
+
+def _hides_authors(archive: Archive) -> bool:
+    """With this setting, Word renames every author, PePe too, each time that it saves."""
+    return any(
+        node.extra("val") not in OFF
+        for settings in archive.parts({_SETTINGS} & {*archive.names})
+        for node, _ in xml_tree.read_elements(settings, {"removePersonalInformation"})
+    )
 
 
 def _stories(source: Source, archive: Archive) -> dict[str, str]:

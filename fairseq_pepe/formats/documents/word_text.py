@@ -21,7 +21,7 @@ _OBJECTS = (
     *("footnoteReference", "endnoteReference", "drawing", "pict", "object", "sym", "ruby"),
     *("AlternateContent", "oMath", "oMathPara"),
 )
-_OFF = ("0", "false", "off")
+OFF = ("0", "false", "off")
 
 
 class Piece(NamedTuple):
@@ -113,7 +113,7 @@ class Story:
 
     def _run(self, run: Node) -> Iterator[tuple[str, Node, object]]:
         styles = (style for group in run.all("rPr") for style in group.all("vanish"))
-        hidden = "hidden" if any(style.extra("val") not in _OFF for style in styles) else None
+        hidden = "hidden" if any(style.extra("val") not in OFF for style in styles) else None
         fields = self._fields
         for node in run.children:
             kind = node.extra("fldCharType") if node.name == "fldChar" else ""
