@@ -92,6 +92,8 @@ def test_a_full_disk_still_edits_and_exports(folder, version):
     pepe = [sys.executable, "-c", NO_ROOM]
     assert EDITED in run([*pepe, "edit", folder, "-", "--user", "anna"], stdin=TABLE).stdout
     assert TAUGHT["pe"] in run([*pepe, "users", folder, "export", "anna"]).stdout
+    row = "src\tmt\tpe\na\tEin Wagen\tEin Auto\n"
+    assert "disk is full" in run([*pepe, "learn", folder, "-"], stdin=row, check=False).stderr
 
 
 def test_a_command_says_that_it_waits_for_a_writer(folder, tmp_path):

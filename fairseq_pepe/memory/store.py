@@ -188,6 +188,11 @@ class Store:
         try:
             yield
         except sqlite3.OperationalError as error:
+            if self._stamps is not None and _code(error) == sqlite3.SQLITE_READONLY:
+                raise PepeError(
+                    f"{self._place}: it cannot be written, as its disk is full or its folder is "
+                    f"read-only. {outcome}."
+                ) from error
             raise PepeError(
                 f"{self._place}: {error}. {outcome}. Check the free space, the "
                 "permissions, and whether another command is writing."
