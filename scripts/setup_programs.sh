@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Install from Debian what some tests need: curl, Chromium, Firefox and a CJK font, gettext's
-# msgfmt, and wine with binutils.
+# msgfmt, LibreOffice Writer, and wine with binutils.
 set -euo pipefail
 
 missing=()
 command -v curl >/dev/null || missing+=(curl)
+command -v soffice >/dev/null || missing+=(libreoffice-writer)
 command -v msgfmt >/dev/null || missing+=(gettext)
 command -v chromium >/dev/null || missing+=(chromium)
 command -v firefox-esr >/dev/null || missing+=(firefox-esr)

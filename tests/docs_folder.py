@@ -2,6 +2,7 @@
 
 import shutil
 
+import docx
 import openpyxl
 from file_samples import MT, PE, SRC, pair, save, srt, tmx, trados, unit, xliff
 from serving import TAUGHT, teach
@@ -29,7 +30,16 @@ _FILES = {
     "b.pe": PE,
     "en.srt": srt((1, 4, SRC), (5, 8, "Hello.")),
     "de.srt": srt((1, 4, MT), (5, 8, "Hallo.")),
+    "en.json": f'{{"ask": "{SRC}", "lid": "The lid is red."}}',
+    "de.json": f'{{"ask": "{MT}", "lid": "Der Deckel ist rot."}}',
+    "final.json": f'{{"ask": "{PE}", "lid": "Die Klappe ist rot."}}',
     "final.srt": srt((1, 4, PE), (5, 8, "Hallo!")),
+}
+_DOCUMENTS = {
+    "first.en.docx": "The phone is off.",
+    "first.de.docx": "Das Handy ist aus.",
+    "final.docx": "Das Mobiltelefon ist aus.",
+    "second.de.docx": MT,
 }
 
 
@@ -38,6 +48,10 @@ def furnish(folder, backbone):
         (folder / name).symlink_to(ROOT / name)
     for name, text in _FILES.items():
         save(folder / name, text)
+    for name, text in _DOCUMENTS.items():
+        document = docx.Document()
+        document.add_paragraph(text)
+        document.save(folder / name)
     for name in ("de", "ko"):
         teach(folder / name, "anna")
     _write_corpora(folder)

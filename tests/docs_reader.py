@@ -15,8 +15,8 @@ from support import BIN, run
 
 # Commands that no test can run, and why. test_docs.py still parses their flags.
 NOT_RUN = {
-    r"^pip install |^source \.venv/|^scripts/(demo|setup|test)\.sh": "It installs, or needs that.",
-    r"^scripts/start\.sh|^pepe start|scripts/build_windows": "It has tests of its own.",
+    r"^pip install |^source \.venv/|^scripts/(demo|setup|start|test)\.sh": "It needs to install.",
+    r"^pepe start|scripts/build_windows": "It has tests of its own.",
     r"^(srun|sbatch) ": "It needs Slurm.",
     r"^CUDA_VISIBLE_DEVICES=\d|^pepe .* --fp16|^fairseq-.* --fp16": "It needs a GPU.",
     r"^export HF_|from_pretrained": "It fills or names a cache of downloaded models.",
@@ -31,6 +31,8 @@ OUTCOMES = {
     r"pepe demo": r"anna +Ihr Mobiltelefon braucht ein Kennwort.\n +bob +\w+ Handy braucht",
     r"pepe learn ": r"Learned [1-9]",
     r"pepe train ": r"TER fell from",
+    r"pepe edit model first\.de\.docx ": r"edited \d of 1 segment",
+    r"pepe edit model second\.de\.docx ": r"edited 1 of 1 segment",
     r"pepe edit ": re.escape(PE),
     r"pepe check ": r"[1-9]\d* segment",
     r"pepe lookup ": r"Mobiltelefon",

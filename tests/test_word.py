@@ -1,6 +1,8 @@
 """Word documents, made and read back with python-docx."""
 
 import copy
+import shutil
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -144,6 +146,19 @@ def test_an_edit_is_a_tracked_change_that_keeps_all_formatting(pepe, taught):
 
     pepe("edit", "model", "b.docx", "-o", "c.docx")
     assert Path("c.docx").read_bytes() == Path("b.docx").read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("soffice"), reason="It needs LibreOffice.")
+def test_libreoffice_keeps_the_tracked_change(pepe, tmp_path, taught):
+    name = document("a.docx", run("Wo liegt dein Han", "<w:b/>") + run("dy?", "<w:i/>"))
+    pepe("edit", "model", name, "-o", "b.docx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "docx", "--outdir", "saved"]
+    subprocess.run([*command, "b.docx"], check=True, capture_output=True, timeout=300)
+    body = docx.Document("saved/b.docx").element.body
+    assert [texts(resolved(body, accept=accept)) for accept in (False, True)] == [[MT], [PE]]
+    assert {mark.get(qn("w:author")) for mark in body.iter(qn("w:ins"))} == {"PePe"}
 
 
 def test_a_text_box_is_edited_inside_its_paragraph(pepe, taught):
