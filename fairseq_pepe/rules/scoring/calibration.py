@@ -22,7 +22,7 @@ import numpy as np
 
 from fairseq_pepe.rules.counting.arrays import Flags, Floats, Ints
 from fairseq_pepe.rules.counting.chances import IN_A_ROW
-from fairseq_pepe.rules.scoring.features import FEATURES, PRIOR
+from fairseq_pepe.rules.scoring.features import FEATURES, MIXED, PRIOR
 from fairseq_pepe.rules.scoring.habits import Habit
 from fairseq_pepe.rules.scoring.logistic import fit_logistic, held_out_scores
 from fairseq_pepe.rules.scoring.trials import TRIAL, Outcome, Trials
@@ -36,7 +36,9 @@ _RETYPED_WEIGHT = 0.5
 _MOST_TRIALS = 10_000
 _STIFFNESS, _BIAS_STIFFNESS, _DOUBT_STIFFNESS = 4.0, 2.0, 20.0
 _MOST_SHORTFALL = 6.0
-_BIAS = FEATURES.index("bias")
+_BIAS, _MIXED = FEATURES.index("bias"), FEATURES.index(MIXED)
+_MIXED_DISCOUNT = 0.7
+"""Trials flatter a mixed record: rows in a run share a document, and the next job will not."""
 _HALF_LIFE, _LEAST_WEIGHT = 200, 0.03
 """In rows. Editors and their instructions change, so the latest rows say the most."""
 _LONG_RUN = 4
@@ -106,7 +108,8 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
     scores = held_out_scores(features, is_kept, weights, fitted, stiffness)
 
     decline = _decline(scores, is_kept, weights * _recency(ages, _HALF_LIFE))
-    scores -= decline
+    scores -= decline + _MIXED_DISCOUNT * features[:, _MIXED]
+    fitted[_MIXED] -= _MIXED_DISCOUNT
     habits, doubt = _fit_habits(trials, scores, _recency(ages, _LONG_RUN * _HALF_LIFE))
     kinds, outcomes = trials["habit"], trials["outcome"]
     scores = np.maximum(scores, habits[kinds] + doubt * _shortfall(scores, kinds))

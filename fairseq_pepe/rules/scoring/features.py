@@ -35,6 +35,10 @@ _TELLING = [
 """The contexts whose counts say something beyond their rates."""
 _ALIKE = [(name, list(CONTEXTS).index(name)) for name in ("inside ending", "inside short ending")]
 """The contexts in which a rule for an ending met words that end more alike still."""
+MIXED = "mixed record"
+"""The rule was often not taken, and no neighbouring word shows that it would be here."""
+_MIXED_SHARE, _CLEAR_LEAD = 0.62, 2
+_WORDS_BESIDE = [list(CONTEXTS).index(name) for name in ("left", "right", "both", "inside")]
 _RECENT = 6
 _NEARBY = slice(1, 6)
 """The contexts that name neighbouring words."""
@@ -77,6 +81,7 @@ def _record(experience: Experience, evidence: Evidence) -> Features:
     took, passed = evidence.took[:, ANYWHERE], evidence.passed[:, ANYWHERE]
     otherwise = np.maximum(evidence.met - evidence.took - evidence.passed, 0)
     missed = np.maximum(evidence.met - evidence.took, 0)
+    lead = (evidence.took - 2 * missed)[:, _WORDS_BESIDE].max(axis=1)
     is_ending = _SHAPE_KINDS[evidence.shape, list(_KINDS).index("ending")]
     shares = np.where(evidence.took_in < 0, 1, experience.edited_shares(evidence.took_in))
     return {
@@ -90,6 +95,7 @@ def _record(experience: Experience, evidence: Evidence) -> Features:
         **{f"misses, {name}": np.log1p(missed[:, column]) / 2 for name, column in _TELLING},
         **{f"ending's takes, {n}": is_ending * np.log1p(evidence.took[:, c]) for n, c in _ALIKE},
         **{f"ending's misses, {n}": is_ending * np.log1p(missed[:, c]) for n, c in _ALIKE},
+        MIXED: 1.0 * ((took <= _MIXED_SHARE * (took + missed[:, ANYWHERE])) & (lead < _CLEAR_LEAD)),
         "single take": 1.0 * (took == 1),
         "never passed": 1.0 * (passed == 0),
         "other edits": np.log1p(otherwise[:, 0] / took),
