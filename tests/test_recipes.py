@@ -1,8 +1,11 @@
 """Each recipe's small mode, on one or two rows of a table."""
 
 import os
+import re
+from pathlib import Path
 
 import pytest
+import sacrebleu
 from support import BIN, OFFLINE, ROOT, SAMPLE, read_table, run, write_table
 
 
@@ -17,24 +20,53 @@ def recipe(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("pair", "target", "system"),
+    ("pair", "target", "system", "network"),
     [
-        ("en-ko", "pepe-table1", "pepe"),
-        ("ko-en", "pepe-ablations", "no_pretraining"),
-        ("en-fr", "pepe-table3", "ds_bert"),
-        ("en-de", "subedits-table7", "subedits+wmt18-10x"),
+        ("en-ko", "pepe-table1", "pepe", ("pepe_base", "first_stage", 1)),
+        ("ko-en", "pepe-ablations", "no_pretraining", ("ds_bert", "", 1)),
+        ("en-fr", "pepe-table3", "ds_bert", ("ds_bert", "", 1)),
+        ("en-de", "subedits-table7", "subedits+wmt18-10x", ("ds_bert", "", 10)),
     ],
 )
-def test_a_recipe_scores_its_rows_and_resumes(recipe, tmp_path, pair, target, system):
+def test_a_recipe_scores_its_rows_and_resumes(recipe, tmp_path, pair, target, system, network):
+    """`network` is its architecture, what it was fine-tuned from, and its upsampling."""
+    import torch
+
     command = [pair, "--small", target, "--systems", system]
     first = recipe(*command).stdout
-    assert "do nothing" in first.lower()
-    (rows,) = (tmp_path / "work").glob("outputs/*/rows.tsv")
-    assert any(row["ape"] != row["mt"] for row in read_table(rows))
+    (checkpoint,) = tmp_path.glob(f"work/models/{system}.*/*.pt")
+    state = torch.load(checkpoint, weights_only=True)
+    settings = state["cfg"]
+    start = Path(settings["checkpoint"]["finetune_from_model"] or "").parent.name.partition(".")[0]
+    assert (settings["model"]["_name"], start, settings["task"]["upsample_primary"]) == network
+    assert state["optimizer_history"][-1]["num_updates"] == 4
+
+    # Each held-out row has what that network wrote for it.
+    (table,) = tmp_path.glob("work/outputs/*/rows.tsv")
+    rows, sample = read_table(table), {(r["user"], r["src"]): r["pe"] for r in read_table(SAMPLE)}
+    learned = [row for path in tmp_path.glob("work/tables/*/train.tsv") for row in read_table(path)]
+    assert all(row["pe"] == sample[row["user"], row["src"]] for row in rows)
+    assert not {row["src"] for row in rows} & {row["src"] for row in learned}
+    assert checkpoint.parent.name in table.with_name("log.txt").read_text(encoding="utf-8")
+    generated = table.with_name("generated.txt").read_text(encoding="utf-8")
+    texts = dict(re.findall(r"^D-(\d+)\t\S+\t(.*)$", generated, re.M))
+    plain = {str(n): row["ape"] for n, row in enumerate(rows) if "<b>" not in row["mt"]}
+    assert (len(texts), plain) == (len(rows), {n: texts[n].strip() for n in plain})
+    assert any(row["ape"] != row["mt"] for row in rows)
+
+    references = [[row["pe"] for row in rows]]
+    scores = [
+        sacrebleu.corpus_chrf([r[side] for r in rows], references).score for side in ("mt", "ape")
+    ]
+    header, _, *lines = (line.split("|") for line in first.splitlines() if line.startswith("|"))
+    column = next(n for n, name in enumerate(header) if "chrF" in name)
+    shown = [float(re.search(r"[\d.]+", line[column])[0]) for line in lines]
+    assert shown == pytest.approx(scores, abs=0.006)
+
     written = {path: path.stat().st_mtime_ns for path in (tmp_path / "work").glob("*/*/*")}
     assert recipe(*command).stdout == first
     assert {path: path.stat().st_mtime_ns for path in written} == written
-    assert "another folder" in recipe(*command, "--data", rows, check=False).stderr
+    assert "another folder" in recipe(*command, "--data", table, check=False).stderr
 
 
 def test_subtitle_markup_survives_a_recipe(recipe, tmp_path):
