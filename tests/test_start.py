@@ -103,3 +103,9 @@ def test_a_damaged_model_is_named_and_left_as_it_is(pepe, tmp_path):
         refused = pepe("start", "--folder", "mine", "--port", 0, "--no-browser", status=2)
         assert f"{manifest.parent}: the model is damaged" in refused.err
     assert manifest.read_text() == "{"
+
+
+def test_a_second_click_waits_for_no_large_library():
+    script = "import sys, fairseq_pepe.cli.main, fairseq_pepe.cli.start; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "fastapi"} & {*loaded}

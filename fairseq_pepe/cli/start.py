@@ -15,7 +15,6 @@ from platformdirs import user_data_path
 
 from fairseq_pepe import storage
 from fairseq_pepe.cli import ranges
-from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.errors import PepeError, ScopeWarning
 from fairseq_pepe.text.segments import DEFAULT_USER
 
@@ -66,7 +65,8 @@ def _serve(
     home: Path, arguments: argparse.Namespace, running: ExitStack, starting: ExitStack
 ) -> None:
     logger.info("Starting PePe. Your data is in %s", home)
-    # FastAPI takes longer to import than a second click should.
+    # These take longer to import than a second click should, or a window should stay blank.
+    from fairseq_pepe.editing.folder import ModelFolder, require_writable
     from fairseq_pepe.server import listening
     from fairseq_pepe.server.access import Access
     from fairseq_pepe.server.app import create_app
