@@ -6,6 +6,10 @@ import pytest
 from file_samples import MT, PE, SRC, pair, po, save, segment, srt, tmx, unit, xliff, xliff_2
 from support import write_table
 
+from fairseq_pepe import Change, Result, Suggestion
+from fairseq_pepe.jobs.tally import Tally
+from fairseq_pepe.text.segments import Edit, Segment
+
 pytestmark = pytest.mark.usefixtures("learner")
 WAIT, RIGHT, WRONG = "Wait 15 s.", "Warte 15 s.", "Warte 51 s."
 
@@ -127,6 +131,17 @@ def test_the_files_own_limits_are_findings(pepe):
 def test_the_glossarys_terms_are_checked(pepe, learner, src, text, found):
     pepe("glossary", "model", save("terms.tsv", "src\tpe\tmt\nphone\tMobiltelefon\tHandy\n"))
     assert [(f.kind, text[f.start : f.end]) for f in learner.check(src, text)] == found
+
+
+def test_a_replay_takes_only_the_useful_suggestions(learner):
+    mt, pe = "a b c d", "A B c d"
+    hints = [(Edit(2, 3, "B"), "A B c d"), (Edit(4, 5, "C"), "A b C d")]
+    suggestions = tuple(Suggestion((edit,), text, "memory", 0.5) for edit, text in hints)
+    result = Result("A b c d", (Change(0, 1, "A", "memory", 1),), suggestions=suggestions)
+    tally = Tally(learner._pipeline.assistant)
+    tally.add(Segment("", "x", mt), result, pe, types=False)
+    assert tally.figures()["edits"]["saved"] == 50
+    assert tally.figures()["suggestions"] == {"shown": 2, "useful": 1, "saved": 50}
 
 
 def test_a_replay_shows_each_kind_of_help_apart(pepe, tmp_path):

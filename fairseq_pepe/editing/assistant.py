@@ -23,6 +23,8 @@ from fairseq_pepe.proposers.rules import RuleProposer
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit, Segment, check_texts
 
+_MOST_FINDINGS = 100
+
 Rival = tuple[str, str]
 """Another translation of a segment's source in its own file, and that one's place."""
 
@@ -84,7 +86,8 @@ class Assistant:
             findings = self._against_history(segment, made, rival)
             with knowledge.store.reading() as db:
                 findings += check_terms(db, segment) if knowledge.uses_memory else ()
-            found.append(sorted(findings, key=lambda finding: (finding.start, finding.end)))
+            findings.sort(key=lambda finding: (finding.start, finding.end))
+            found.append(findings[:_MOST_FINDINGS])
         return found
 
     def _against_history(

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _STRETCHES, _BAR = 10, 30
-_ROWS_TYPED = 500
+_ROWS_TYPED = 200
 """Of more rows than this, an even sample is typed."""
 
 

@@ -13,7 +13,7 @@ from fairseq_pepe.text.markup import is_like, markup_spans, opens_branch
 
 _KIND = regex.compile(
     r"(?P<tag><(?!%)|\{\d+>|\{\\|\[/?[a-z])"
-    r"|(?P<placeholder>[<%$]|#?\{|\[[A-Z\d_/]|`)"
+    r"|(?P<placeholder>[<%$]|#?\{|\[[A-Z\d_/]|`(?![^`]*\s`))"
     r"|(?P<link>\w|\]\()"
 )
 """Other markup, such as an entity or a line break, is the translator's to add or drop."""

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 
+import regex
+
 from fairseq_pepe.assist.checks.findings import Fault, Finding, quoted
 from fairseq_pepe.text.numbers import Number, find_numbers
 
@@ -15,6 +17,7 @@ _MOST_SPELLED_OUT = 12
 _MOST_COMPARED = 50
 _UNIT = re.compile(r""" ?([^\W\d]{1,3}\b|["'°])""")
 _DIGITS = re.compile(r"\d+")
+_WITH_UNITS = regex.compile(r"(?:\d++ ?[\p{Han}\p{Hangul}]{1,2} ?)+")
 
 
 def check_numbers(src: str, text: str) -> Iterator[Fault]:
@@ -44,7 +47,8 @@ def check_numbers(src: str, text: str) -> Iterator[Fault]:
             yield Fault(finding, variety, case, may_be_meant=variety == "converted")
         elif new:
             message = f"The source does not have {quoted(new.spelled)}."
-            yield Fault(Finding("number", new.start, new.end, message), "added", case)
+            finding = Finding("number", new.start, new.end, message)
+            yield Fault(finding, "added", case, may_be_meant=True)
         elif old:
             message = f"The source's {quoted(old.spelled)} is missing."
             variety = "spelled out" if _is_small(old) else "missing"
@@ -95,8 +99,10 @@ def _may_stand_for(old: Number, new: Number, text: str) -> bool:
     """Know an hour on the other clock, a year without its century, and another large unit."""
     for one, other in ((old, new), (new, old)):
         whole, _, part = one.value.partition(".")
-        if part and (whole + part.ljust(3, "0")).lstrip("0") == other.value:
-            return True  # 1.2 billion are 1200 million.
+        if 0 < len(part) < 3 and other.value.startswith(f"{whole}{part}0"):
+            return other.value.rstrip("0") == f"{whole}{part}".rstrip("0")  # 1.2 bn is 1200 m.
+    if _is_in_myriads(old, new, text):
+        return True
     if text[new.end : new.end + 2].strip()[:1].isnumeric():
         return old.value.replace(".", "").strip("0") == new.value.replace(".", "").strip("0")
     short, long = sorted((_runs(old)[:1], _runs(new)[:1]), key=lambda runs: len("".join(runs)))
@@ -104,6 +110,16 @@ def _may_stand_for(old: Number, new: Number, text: str) -> bool:
         return False
     is_year = len(long[0]) == 4 and long[0][:2] in ("19", "20") and long[0][2:] == short[0]
     return is_year or (int(long[0]) < 24 and abs(int(long[0]) - int(short[0])) == 12)
+
+
+def _is_in_myriads(old: Number, new: Number, text: str) -> bool:
+    """Units of one or two syllables may follow or split it: 21 million as 2100만 or 2천 1백만."""
+    digits = "".join(_DIGITS.findall(old.value))
+    around = _WITH_UNITS.finditer(text, max(new.start - 20, 0), new.end + 20)
+    runs = next((_DIGITS.findall(m[0]) for m in around if m.start() <= new.start < m.end()), [])
+    if len(runs) == 1:
+        return runs[0] == f"{digits}00" or digits == f"{runs[0]}00"
+    return bool(runs) and "".join(runs).replace("0", "") == digits.replace("0", "")
 
 
 def _is_small(number: Number) -> bool:
