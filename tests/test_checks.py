@@ -19,7 +19,7 @@ def marked(findings, text):
     [
         ("Wait 15 minutes.", "Warte 51 Minuten.", "number", "51"),
         ("Wait 5 minutes.", "Warte Minuten.", "number", ""),
-        ("Wait a while.", "Warte 20 Minuten.", "number", "20"),
+        ("Wait a while.", "Warte 45 Minuten.", "number", "45"),
         ("Add 2.5 l.", "Gib 25 l zu.", "number", "25"),
         ("Add 1.25 l.", "Gib 125 l zu.", "number", "125"),
         ("Wait 5 days.", "50일 기다리세요.", "number", "50"),
@@ -62,6 +62,7 @@ def test_each_kind_is_found_in_its_place(src, text, kind, span):
         ("About 1.6 million and 3 million.", "약 160 만, 300만."),
         ("About 21 million.", "약 2천 1백만."),
         ("He `wished' it `away'.", "Er „wünschte“ es „weg“."),
+        ("Wait half an hour.", "Espera 30 minutos."),
         ("Wait five days.", "5일 기다리세요."),
         ("Room 25.", "غرفة ٢٥."),
         ("%s has %d files", "%2$d Dateien hat %1$s"),

@@ -18,7 +18,7 @@ from fairseq_pepe.memory.readers import History
 from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Edit
 
-_LATEST_ROWS, _MOST_KEPT_SHARE = 20, 0.1
+_LATEST_ROWS, _MOST_KEPT_SHARE = 40, 0.05
 _LEAST_TAKES, _FEW_ROWS = 3, 20
 """In a history of more than a few rows, an edit that was made once or twice is no habit yet."""
 _MOST_EDITS = 20

@@ -13,11 +13,11 @@ import regex
 from fairseq_pepe.assist.checks.findings import Fault, Finding, quoted
 from fairseq_pepe.text.numbers import Number, find_numbers
 
-_MOST_SPELLED_OUT = 12
+_MOST_SPELLED_OUT, _DAYS = 12, 31
 _MOST_COMPARED = 50
 _UNIT = re.compile(r""" ?([^\W\d]{1,3}\b|["'°])""")
 _DIGITS = re.compile(r"\d+")
-_WITH_UNITS = regex.compile(r"(?:\d++ ?[\p{Han}\p{Hangul}]{1,2} ?)+")
+_WITH_UNITS = regex.compile(r"(?:\d[\d,]*+ ?[\p{Han}\p{Hangul}]{1,2} ?)+")
 
 
 def check_numbers(src: str, text: str) -> Iterator[Fault]:
@@ -32,7 +32,7 @@ def check_numbers(src: str, text: str) -> Iterator[Fault]:
     if len(missing) != len(added):
         # A repeated number may be said once, and words in src, such as a month, may become digits.
         missing = [n for n in missing if n.value not in kept]
-        added = [n for n in added if n.value not in known and not _is_small(n)]
+        added = [n for n in added if n.value not in known and not _is_a_word(n)]
     for old, new in zip_longest(missing, added):
         case = f"{old and old.value} {new and new.value}"
         if old and new:
@@ -116,7 +116,8 @@ def _is_in_myriads(old: Number, new: Number, text: str) -> bool:
     """Units of one or two syllables may follow or split it: 21 million as 2100만 or 2천 1백만."""
     digits = "".join(_DIGITS.findall(old.value))
     around = _WITH_UNITS.finditer(text, max(new.start - 20, 0), new.end + 20)
-    runs = next((_DIGITS.findall(m[0]) for m in around if m.start() <= new.start < m.end()), [])
+    whole = next((m[0] for m in around if m.start() <= new.start < m.end()), "")
+    runs = _DIGITS.findall(whole.replace(",", ""))
     if len(runs) == 1:
         return runs[0] == f"{digits}00" or digits == f"{runs[0]}00"
     return bool(runs) and "".join(runs).replace("0", "") == digits.replace("0", "")
@@ -125,3 +126,9 @@ def _is_in_myriads(old: Number, new: Number, text: str) -> bool:
 def _is_small(number: Number) -> bool:
     value = number.value
     return len(value) <= 2 and value.isdecimal() and int(value) <= _MOST_SPELLED_OUT
+
+
+def _is_a_word(number: Number) -> bool:
+    """Say whether src is likely to have it in words: as a day of the month, or a round ten."""
+    value = int(number.value) if len(number.value) <= 3 and number.value.isdecimal() else 101
+    return value <= _DAYS or (value <= 100 and value % 10 == 0)

@@ -134,10 +134,11 @@ def check_end(src: str, text: str) -> Iterator[Fault]:
     theirs, ours = _END_NAMES.get(wanted, "no mark"), _END_NAMES.get(given, "none")
     message = f"The source ends in {theirs}, and this in {ours}."
     finding = Finding("end-punctuation", start, end, message)
-    if wanted == "?" or not given:
-        yield Fault(finding, f"lost {wanted}")
+    if given:
+        variety = "question" if wanted == "?" else "changed" if wanted else "added"
+        yield Fault(finding, variety, may_be_meant=True)
     else:
-        yield Fault(finding, "changed" if wanted else "added", may_be_meant=True)
+        yield Fault(finding, f"lost {wanted}")
 
 
 def _end(text: str) -> tuple[str, int, int]:
