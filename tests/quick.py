@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import OFFLINE
 
-_HIDDEN = ("torch", "fairseq", "fairseq_cli", "transformers", "playwright")
+_HIDDEN = ("torch", "fairseq", "fairseq_cli", "transformers", "playwright", "marionette_driver")
 _STAND_IN = """
 import pathlib, sys
 

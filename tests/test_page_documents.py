@@ -173,6 +173,7 @@ def test_a_rule_with_blanks_is_listed_by_a_case_of_it(new):
     new.ok("POST", "v1/learn", {"src": "a", "mt": 'Bis 128GB "frei".', "pe": "Bis 128 GB „frei“."})
     shown = {r["rewrite"]: r["instance"] for r in new.ok("GET", "page/rules")["rules"]}
     assert shown["#GB → … GB"] == ["128GB", "128 GB"]
+    assert ['frei".', "frei“."] in shown.values()
     assert all(instance for label, instance in shown.items() if "…" in label or "#" in label)
 
 
@@ -212,8 +213,10 @@ def test_the_page_asks_which_of_a_memorys_languages_are_meant(tmp_path):
         assert answers["languages"] == ["en-us", "fr"]
         assert person.teach("a.tmx", memory, answers=answers)["matches"] == 1
         assert person.learned() == [("", "fichier")]
-        asked = person.send("page/documents", "a.xlf", FILES["a.xlf"], {"languages": ["en", "fr"]})
-        assert person.open("a.xlf", FILES["a.xlf"], answers=asked.json()["choices"][0][1])
+        for name in ("a.xlf", "a.po"):
+            asked = person.send("page/documents", name, FILES[name], {"languages": ["en", "fr"]})
+            segments = person.open(name, FILES[name], answers=asked.json()["choices"][0][1])
+            assert [segment["language"] for segment in segments] == ["de"] * 3
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from browsing import alert, box_of, confirm, drop, paste, visiting
+from browsing import alert, box_of, confirm, download, drop, paste, visiting
 from file_samples import pair, save, tmx, unit, xliff
 from playwright.sync_api import expect
 from serving import (
@@ -61,6 +61,24 @@ def test_from_the_first_visit_to_the_second_job(browser, tmp_path):
         confirm(page, 1, EDITED)
         expect(box_of(page, 2)).to_have_value("MT Hello")
         expect(alert(page)).to_be_empty()
+
+
+def test_an_engine_that_fails_is_named_and_holds_no_download_back(browser, launched):
+    with mt_service() as mt:
+        mt.faults += [lambda _: (456, {}, {})] * 50
+        engine = {"kind": "libretranslate", "url": mt.url}
+        assert launched.ok("PUT", "page/settings", {**ANNA, "engine": engine})["troubles"]
+        with visiting(browser, launched) as page:
+            paste(page, ["One", "Two"], [])
+            expect(alert(page)).to_contain_text("quota")
+            confirm(page, 1, "Eins")
+            assert download(page)[1] == b"Eins\n\n"
+            expect(alert(page)).to_contain_text("1 segment with no translation")
+            mt.faults.clear()
+            page.locator("#box").focus()
+            page.keyboard.press("Alt+ArrowDown")
+            expect(box_of(page, 2)).to_have_value("MT Two")
+            expect(alert(page)).not_to_contain_text("quota")
 
 
 def test_an_instruction_model_suggests_in_the_page(browser, launched):
@@ -124,11 +142,13 @@ def test_settings_outlast_a_restart_and_stay_out_of_the_model_and_of_pepe_serve(
             save(folder / "a.xlf", xliff(done))
             wait_until(lambda: "learned 1" in str(server.ok("GET", "page/settings")["news"]))
             assert len(server.ok("GET", "v1/export", user="Anna")) == 2
+            server.ok("PUT", "page/settings", {**settings, "name": "Anne"})
+            assert len(server.ok("GET", "v1/export", user="Anne")) == 2
     assert not any(b"typed-key" in path.read_bytes() for path in (home / "model").iterdir())
     with serving(home / "model") as server:
         refusal(server.put("page/settings", json=ANNA), 404)
     folder.rename(tmp_path / "moved")
     with launching(home) as server:
         assert "no such folder" in server.ok("GET", "page/settings")["troubles"]["folder"]
-        server.ok("POST", "v1/forget", user="Anna")
-    assert "Anna" not in (home / "settings.json").read_text()
+        server.ok("POST", "v1/forget", user="Anne")
+    assert "Anne" not in (home / "settings.json").read_text()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fairseq_pepe.memory import calibrating, pins, projects, rulebook, schema, scopes
 from fairseq_pepe.memory.rows import select_triplets
 from fairseq_pepe.memory.store import Store, mending
-from fairseq_pepe.text.segments import DEFAULT_USER, Triplet
+from fairseq_pepe.text.segments import Triplet
 
 _TAUGHT = ("scopes", "terms", "matches", "members", "pins")
 """The tables that make a user known."""
@@ -58,12 +58,12 @@ def own_imports(db: sqlite3.Connection, user: str, project: str) -> list[tuple[i
     return [row for row in list_imports(db) if row[0] in own]
 
 
-def name_default_user(store: Store, user: str) -> None:
-    """Give all that was done with no name to a user who has nothing yet."""
+def rename(store: Store, old: str, user: str) -> None:
+    """Give all of a user's work a new name, unless that is somebody's already."""
     with store.writing() as db:
         if not has_traces(db, user):
             for table in schema.tables_with(db, "user"):
-                db.execute(f"UPDATE {table} SET user = ? WHERE user = ?", (user, DEFAULT_USER))
+                db.execute(f"UPDATE {table} SET user = ? WHERE user = ?", (user, old))
 
 
 def export(db: sqlite3.Connection, user: str, *, history: bool = False) -> Iterator[Triplet]:

@@ -111,21 +111,18 @@ class Desk:
         return token
 
     async def find(self, token: str, caller: Caller) -> Document:
-        """To someone with a key, another's document does not exist."""
-        document = await self.read(lambda db: documents.find_document(db, token))
-        if not document or not is_for(document, caller):
-            raise Refusal(404, "This text is no longer on the server, or it is another user's.")
-        return document
+        return await self.read(lambda db: _find(db, token, caller))
 
     async def open(self, token: str, caller: Caller) -> Opened:
-        document = await self.find(token, caller)
+        document, work = await self.read(
+            lambda db: (_find(db, token, caller), documents.read_work(db, token))
+        )
         if token not in self._files:
             content = await self.read(lambda db: documents.read_content(db, token))
             answers = Answers.model_validate_json(document.options)
             file = await asyncio.to_thread(read_file, document.name, content, answers)
             self._files.setdefault(token, (file, asyncio.Lock()))
         file, turn = self._files[token]
-        work = await self.read(lambda db: documents.read_work(db, token))
         return Opened(document, file, work, turn)
 
     async def save(
@@ -164,6 +161,14 @@ class Desk:
 
     def forget(self) -> None:
         self._files.clear()
+
+
+def _find(db: sqlite3.Connection, token: str, caller: Caller) -> Document:
+    """To someone with a key, another's document does not exist."""
+    document = documents.find_document(db, token)
+    if not document or not is_for(document, caller):
+        raise Refusal(404, "This text is no longer on the server, or it is another user's.")
+    return document
 
 
 def is_for(document: Document, caller: Caller) -> bool:

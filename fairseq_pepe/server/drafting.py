@@ -12,7 +12,7 @@ from fairseq_pepe.memory.reuse import find_translations
 from fairseq_pepe.server.desk import Opened
 from fairseq_pepe.server.model import Model
 from fairseq_pepe.server.questions import without_flags
-from fairseq_pepe.server.refusals import Refusal
+from fairseq_pepe.server.refusals import Refusal, log_failure
 from fairseq_pepe.text.languages import languages_agree
 from fairseq_pepe.text.segments import MAX_CHARACTERS, Segment
 
@@ -34,8 +34,13 @@ async def offer(
         work = partial(
             _edit, segments=[segments[n] for n in edited], checks=checks, is_shown=explain
         )
-        made = await model.worker.use(work)
-        results.update(zip(edited, made, strict=True))
+        try:
+            results.update(zip(edited, await model.worker.use(work), strict=True))
+        except Refusal:
+            raise
+        except Exception as error:  # The user can still work on the MT, and download it.
+            log_failure(f"{model.name}: returned the MT of {len(edited)} segments", error)
+            trouble = "The post-editor failed, so some segments show the bare MT."
     return [results.get(n) or Result(segments[n].mt, ()) for n in places], trouble
 
 

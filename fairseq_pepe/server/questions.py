@@ -142,10 +142,14 @@ def before_question(name: str) -> Question:
 
 def _previews(content: bytes) -> Iterator[tuple[str, dict[str, str]]]:
     """Show a line with more than ASCII in it, as each encoding that can read it does."""
+    seen = set()
     for encoding, label in _ENCODINGS.items():
         if (b"\0" in content[:100]) == encoding.startswith("utf-16"):
             with suppress(UnicodeDecodeError):
                 text = content.decode(encoding)
+                if hash(text) in seen:
+                    continue
+                seen.add(hash(text))
                 first = re.search(r"[^\0-\x7f]", text)
                 start = max(first.start() - 20, 0) if first else 0
                 sample = " ".join(text[start : start + 60].split())

@@ -7,7 +7,6 @@ never one from the environment.
 
 import asyncio
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -96,9 +95,9 @@ class Setup:
         _instructor(new)
         if new.folder != old.folder:
             _folders(new)
-        if new.name and not old.name:
+        if new.name not in ("", old.name):
             await self.model.worker.call(
-                lambda store: people.name_default_user(store, new.name), writes=True
+                lambda store: people.rename(store, old.name, new.name), writes=True
             )
         self._save(new)
         if (engine, new.languages) != (old.engine, old.languages):
@@ -169,7 +168,7 @@ def _folders(settings: Settings) -> list[WatchedFolder]:
     if not settings.folder:
         return []
     # Windows' "Copy as path" adds quote marks.
-    path = Path(os.path.expanduser(settings.folder.path.strip('"')))  # noqa: PTH111
+    path = Path(settings.folder.path.strip('"'))
     if not path.is_absolute():
         raise PepeError(f"{path}: give the folder's whole path, as your file manager shows it.")
     return [WatchedFolder(path, settings.name, settings.folder.project)]

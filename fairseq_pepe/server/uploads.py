@@ -60,7 +60,9 @@ def other_languages(sent: Sent) -> Question | None:
     options = with_marked_encoding(source, replace(sent.answers.options(), languages=None))
     format = registry.format_of(source, options)
     units = format.open(source, options).units if isinstance(format, DocumentFormat) else ()
-    pairs = dict.fromkeys(unit.languages for unit in units if all(unit.languages))
+    usual = (sent.answers.languages or ("", ""))[0]  # PO names only its target.
+    found = ((unit.languages[0] or usual, unit.languages[1]) for unit in units)
+    pairs = dict.fromkeys(filter(all, found))
     choices = [
         ("", {"languages": pair, "is_exact": True})
         for pair in pairs

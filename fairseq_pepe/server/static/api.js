@@ -7,6 +7,7 @@ export const scope = {};
 // It tells "back" when the server answers again, and "refused" when the key no longer holds.
 export const server = new EventTarget();
 
+const CALLER = "page/caller";
 const TRIES = 3;
 const AWAY =
   "PePe does not answer. Check that it runs. What you type is kept in this browser until then.";
@@ -26,7 +27,7 @@ export async function send(method, path, body, query = {}) {
     if (watch) regain();
     if (reply.ok) return reply;
     const pause = Number(reply.headers.get("Retry-After"));
-    if (!pause || pause > 5 || attempt === TRIES) throw await failure(reply);
+    if (!pause || pause > 5 || attempt === TRIES) throw await failure(reply, path);
     await new Promise((resume) => setTimeout(resume, 1000 * pause));
   }
 }
@@ -35,10 +36,11 @@ export async function call(...request) {
   return (await send(...request)).json();
 }
 
-async function failure(reply) {
+async function failure(reply, path) {
   const { error, ...question } = await reply.json().catch(() => ({}));
   const { status } = reply;
-  const isTold = status === 403 && error?.startsWith("The key ");
+  if (status === 403 && path !== CALLER) await send("GET", CALLER); // Is it the key itself?
+  const isTold = status === 403 && path === CALLER;
   if (isTold) server.dispatchEvent(new Event("refused"));
   const message = error ?? `The server answered ${status}.`;
   return Object.assign(new Error(message), { status, question, isTold });

@@ -13,8 +13,8 @@ export function direction(text, language = "") {
   const words = text.replace(MARKUP, " ").match(/[\p{L}\p{M}]+/gu) ?? [];
   const count = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;
   const script = scriptOf(language);
-  if (script) return SCRIPTS.includes(script) ? "rtl" : "ltr";
-  return count && 3 * count >= words.length ? "rtl" : "ltr";
+  const isMostly = count > words.length / (script ? 2 : 3);
+  return isMostly || SCRIPTS.includes(script) ? "rtl" : "ltr";
 }
 
 function scriptOf(language) {

@@ -36,7 +36,11 @@ export class Change {
     const found = changes(side.text, text);
     const isFree = (span) => (span[0] < span[1] ? follow(found, span) : !touches(found, span));
     if (this.stateIn(text) !== now || !side.spans.every(isFree)) return text;
-    return this.#swap(text, now, side.spans.map((span) => follow(found, span))).text;
+    return this.#swap(
+      text,
+      now,
+      side.spans.map((span) => follow(found, span)),
+    ).text;
   }
 
   #find(text) {

@@ -14,7 +14,10 @@ export function recall(caller, models) {
   const isGiven = caller.hasKey || (caller.hasSettings && !own);
   const user = isGiven ? caller.user : last.user || caller.user;
   $("model").replaceChildren(...models.map(({ name }) => new Option(name, name)));
-  Object.assign(choices, { languages: last.languages ?? null, isWelcomed: Boolean(last.isWelcomed) });
+  Object.assign(choices, {
+    languages: last.languages ?? null,
+    isWelcomed: Boolean(last.isWelcomed),
+  });
   choose({
     model: (models.find(({ name }) => name === last.model) ?? models[0]).name,
     user,

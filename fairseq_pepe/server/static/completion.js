@@ -42,7 +42,9 @@ export class Completion {
     const isInWord = LETTER.test(after[0] ?? "");
     if (!$("completes").checked || box.isComposing || start !== end || isInWord) return;
     const { src, mt, language } = segment;
-    const words = await call("POST", "v1/complete", { src, mt, before, after, language }).catch(() => []);
+    const words = await call("POST", "v1/complete", { src, mt, before, after, language }).catch(
+      () => [],
+    );
     const [best] = words;
     if (turn !== this.#turn || !best || best.confidence < LEAST_CONFIDENCE) return;
     const completed = [...before].slice(0, best.start).join("") + best.word;

@@ -31,7 +31,7 @@ function compare(old, text) {
     }
   }
   const found = [];
-  for (let i = 0, j = 0, open = null; i < a.length || j < b.length; ) {
+  for (let i = 0, j = 0, open = null; i < a.length || j < b.length;) {
     if (a[i] === b[j]) {
       [start, from, open] = [start + a[i++].length, from + b[j++].length, null];
       continue;

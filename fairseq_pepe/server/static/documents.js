@@ -19,7 +19,10 @@ export function drawDocuments(documents, onRemoved) {
       discard(id);
       await onRemoved();
     });
-    const day = new Date(1000 * time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const day = new Date(1000 * time).toLocaleString([], {
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
     const facts = [project, `${confirmed} of ${size} confirmed`, day].filter(Boolean).join(" · ");
     const title = element("a", { href: addressOf(id), dir: "auto" }, name);
     return element("li", {}, title, quiet(facts), link("Remove", remove, `Remove ${name}`));
@@ -43,7 +46,8 @@ export async function loadDocument(id) {
 
 export function download(sheet, isStillOpen) {
   const { text, segments, offers } = sheet;
-  const showProgress = (share) => ($("preparing").textContent = `Preparing the download… ${Math.round(100 * share)}%`);
+  const showProgress = (share) =>
+    ($("preparing").textContent = `Preparing the download… ${Math.round(100 * share)}%`);
   return busy($("download"), async () => {
     try {
       const offered = await offers.finish(segments, showProgress);
@@ -56,7 +60,8 @@ export function download(sheet, isStillOpen) {
       const reply = await send("POST", `${text.path}/download`, texts);
       const name = text.name.replace(/(\.edited)?(\.[^.]*)?$/, ".edited$2");
       save(text.isPasted ? "post-edited.txt" : name, await reply.blob());
-      announce(...JSON.parse(reply.headers.get("Notes")));
+      const empty = texts.filter(([each]) => !each.trim()).length;
+      announce(empty, ...JSON.parse(reply.headers.get("Notes")));
       await new Promise((resume) => setTimeout(resume, 500)); // A double click is over by then.
     } finally {
       $("preparing").textContent = "";
@@ -64,10 +69,11 @@ export function download(sheet, isStillOpen) {
   });
 }
 
-function announce(unfit, flattened) {
+function announce(empty, unfit, flattened) {
   const named = ({ count, places }) =>
     `${counted(count, "segment")} (${places.map((place) => place + 1).join(", ")})`;
   const notes = [
+    empty && `The download has ${counted(empty, "segment")} with no translation.`,
     unfit.count && `The file cannot take your draft of ${named(unfit)}, and keeps its own text.`,
     flattened.count && `Line breaks became spaces in ${named(flattened)}.`,
   ];

@@ -83,12 +83,12 @@ export function onSubmit(id, action) {
   };
 }
 
-// The result runs `action` once it has not been called for that long.
+// The result runs `action` once it has not been called for that long, or as a function says.
 export function later(milliseconds, action) {
   let timer;
   return () => {
     clearTimeout(timer);
-    timer = setTimeout(action, milliseconds);
+    timer = setTimeout(action, milliseconds.call?.() ?? milliseconds);
   };
 }
 

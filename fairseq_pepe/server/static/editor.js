@@ -45,6 +45,7 @@ export class Editor {
     this.segment = segment;
     this.#matches = [];
     this.#declined.open = false;
+    for (const node of [this.#remarks, this.#lines]) node.replaceChildren();
     this.completion.hide();
     this.box.enter(segment);
     this.#findMatches();
@@ -66,8 +67,16 @@ export class Editor {
     fill(this.#marks, marked(segment, true));
     this.#marks.hidden = !segment.edits.length || !segment.mt.trim();
     spoken(this.#marks, segment.mt, segment.language);
-    fill(this.#remarks, remarks(verdict, (place) => this.#show(place)));
-    fill(this.#lines, verdict?.lines ? [quote(verdict.lines)] : []);
+    // While the user types, the last remarks stay, so that the lines below do not jump.
+    const isStale = !verdict && Boolean(text.trim());
+    this.node.classList.toggle("stale", isStale);
+    if (!isStale) {
+      fill(
+        this.#remarks,
+        remarks(verdict, (place) => this.#show(place)),
+      );
+      fill(this.#lines, verdict?.lines ? [quote(verdict.lines)] : []);
+    }
     fill(this.#choices, [
       ...changes.map((change, place) => changeLine(change, place, text, actions)),
       ...this.#matches.map((match, n) => this.#matchLine(match, changes.length + n)),
@@ -104,6 +113,7 @@ export class Editor {
   }
 
   #show(place) {
+    if (!this.segment.verdict) return;
     const { start, end } = this.segment.verdict.findings[place];
     const points = [...this.segment.output];
     this.box.select(...[start, end].map((at) => boxed(points.slice(0, at).join("")).length));
@@ -131,11 +141,13 @@ export class Editor {
     this.draw();
   });
 
-  #check = later(500, async () => {
+  #check = later(700, async () => {
     const { segment } = this;
     const { place, output: text } = segment;
     if (segment.verdict || !text.trim() || !this.node.isConnected) return;
-    const verdict = await call("POST", `${this.text.path}/check`, { place, text }).catch(() => null);
+    const verdict = await call("POST", `${this.text.path}/check`, { place, text }).catch(
+      () => null,
+    );
     if (!verdict || segment.verdict || segment.output !== text) return;
     segment.verdict = { ...verdict, text };
     if (segment === this.segment) this.draw();

@@ -9,7 +9,9 @@ export function drawEffort(stretches) {
     const hint = "Correct a few segments, and this shows the typing that PePe spared you.";
     return $("effort").replaceChildren(element("p", { className: "quiet" }, hint));
   }
-  const figure = needed ? `${Math.round((100 * (needed - left)) / needed)}%`.replace("-", "−") : "–";
+  const figure = needed
+    ? `${Math.round((100 * (needed - left)) / needed)}%`.replace("-", "−")
+    : "–";
   const summary = `${counted(needed, "word edit")} became ${left.toLocaleString("en")}`;
   const key = (kind, label) => element("span", {}, element("i", { className: kind }), label);
   $("effort").replaceChildren(

@@ -10,7 +10,7 @@ const MOST_BYTES = 30_000_000;
 export async function sendFile(path, file, given, query = {}) {
   if (file.size > MOST_BYTES) throw new Error(`${file.name}: it has over 30 MB. Split it.`);
   const content = await contentOf(file);
-  for (let said = { ...given }; ; ) {
+  for (let said = { ...given }; ;) {
     const { teach, finished = false, before, ...answers } = said;
     if (teach) return { teach: answers };
     const form = new FormData();
@@ -65,7 +65,8 @@ function ask({ about, question, choices }) {
 export function takeFiles(zones, elsewhere) {
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
   const zoneOf = (event) => event.target.closest?.(".drop");
-  const mark = (over) => Object.keys(zones).forEach((id) => $(id).classList.toggle("over", $(id) === over));
+  const mark = (over) =>
+    Object.keys(zones).forEach((id) => $(id).classList.toggle("over", $(id) === over));
   for (const [id, take] of Object.entries(zones)) {
     const input = $(id).querySelector("input");
     input.onchange = async () => {

@@ -53,12 +53,16 @@ export function changeLine(change, place, text, { choose, block, pin }) {
   const label = { made: "Undo", undone: isSuggestion ? "Take" : "Redo", retyped: "Retyped" }[state];
   const [example] = facts.examples;
   const ruleButton = (name, act) =>
-    Object.assign(link(name, () => act(facts.rule)), { value: facts.rule });
+    Object.assign(
+      link(name, () => act(facts.rule)),
+      { value: facts.rule },
+    );
   const parts = [
     isSuggestion && quiet("Perhaps "),
     ...pairs.slice(0, 4).map((pair) => rewrite(...pair)),
     quiet(reason(facts)),
-    example && element("p", { className: "quiet" }, "You wrote: ", excerpt(example.pe, pairs[0][1])),
+    example &&
+      element("p", { className: "quiet" }, "You wrote: ", excerpt(example.pe, pairs[0][1])),
   ];
   return choice(
     place,
@@ -72,12 +76,18 @@ export function changeLine(change, place, text, { choose, block, pin }) {
 
 // The words around the term, which a long example would push out of sight.
 function excerpt(text, term) {
-  const words = term.trim();
+  const parts = [term.trim(), ...term.split(" ").sort((one, other) => other.length - one.length)];
+  const words = parts.find((part) => part && text.includes(part));
   const start = words ? text.indexOf(words) : -1;
-  const lead = (part) => (part.length > AROUND ? part.slice(-AROUND).replace(/^\S*\s|^./u, "… ") : part);
-  const tail = (part, most) => (part.length > most ? part.slice(0, most).replace(/\s\S*$|.$/u, " …") : part);
+  const lead = (part) =>
+    part.length > AROUND ? part.slice(-AROUND).replace(/^\S*\s|^./u, "… ") : part;
+  const tail = (part, most) =>
+    part.length > most ? part.slice(0, most).replace(/\s\S*$|.$/u, " …") : part;
   if (start < 0) return quote(tail(text, 4 * AROUND));
-  const [before, after] = [lead(text.slice(0, start)), tail(text.slice(start + words.length), AROUND)];
+  const [before, after] = [
+    lead(text.slice(0, start)),
+    tail(text.slice(start + words.length), AROUND),
+  ];
   return quote(text, ...withTags(before), element("mark", {}, words), ...withTags(after));
 }
 
@@ -122,7 +132,7 @@ export function remarks(verdict, show) {
 }
 
 function reason({ rule, origin, taken, chances, confidence, reason }) {
-  const sure = `${Math.round(100 * confidence)}% sure`;
+  const sure = `${Math.min(Math.round(100 * confidence), 99)}% sure`;
   if (rule && confidence === 1) return "Your pinned rule";
   if (!rule && origin === "memory") {
     return reason.replace("this user's", "your").replace(/^./, (first) => first.toUpperCase());

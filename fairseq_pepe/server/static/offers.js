@@ -24,7 +24,7 @@ export class Offers {
 
   close() {
     this.#isClosed = true;
-    for (const topic of ["engine", "instructor"]) notify(topic, "");
+    for (const topic of ["engine", "editor", "instructor"]) notify(topic, "");
   }
 
   outdate() {
@@ -59,7 +59,11 @@ export class Offers {
     if (!this.text.consults || this.#isConsulting || this.#isClosed || !fresh.length) return false;
     this.#isConsulting = true;
     try {
-      const trouble = await call("POST", `${this.text.path}/consult`, fresh.map((s) => s.place));
+      const trouble = await call(
+        "POST",
+        `${this.text.path}/consult`,
+        fresh.map((s) => s.place),
+      );
       if (!this.#isClosed) notify("instructor", trouble);
     } finally {
       this.#isConsulting = false;
@@ -75,13 +79,13 @@ export class Offers {
   // Map each open segment to its text. Other requests go between the parts, so typing goes on.
   async finish(segments, onProgress) {
     const texts = new Map();
-    const left = segments.filter((segment) => segment.isOpen && !this.isFresh(segment));
+    let left = segments.filter((segment) => segment.isOpen && !this.isFresh(segment));
     const total = left.length;
     while (left.length && !this.#isClosed) {
       onProgress(1 - left.length / total);
       const batch = this.#takeBatch(left);
       const { results, trouble } = await this.#inTurn(() => this.#ask(batch, false));
-      if (trouble) throw new Error("Nothing was downloaded, since some segments have no MT yet.");
+      if (trouble) left = left.filter((segment) => !this.needsEngine(segment));
       batch.forEach((segment, n) => texts.set(segment, results[n].text));
     }
     return texts;
@@ -100,8 +104,8 @@ export class Offers {
   async #ask(batch, explain) {
     const places = batch.map((segment) => segment.place);
     const reply = await call("POST", `${this.text.path}/offers`, places, { explain });
-    const concernsEngine = reply.trouble || batch.some((segment) => this.needsEngine(segment));
-    if (concernsEngine && !this.#isClosed) notify("engine", reply.trouble);
+    const topic = batch.some((segment) => this.needsEngine(segment)) ? "engine" : "editor";
+    if (!this.#isClosed) notify(topic, reply.trouble);
     return reply;
   }
 

@@ -49,18 +49,21 @@ export function flush() {
 }
 
 async function sendAll() {
-  try {
-    while (waiting.size) await sendSome();
-    isOnlyInMemory = false;
-    notify("saving", "");
-  } catch (error) {
-    if (!error.isTold) notify("saving", `Not saved yet, but kept here. ${error.message}`);
-    if (error.status !== 403) again();
+  let failure = null;
+  for (const id of new Set([...waiting.values()].map((entry) => entry.id))) {
+    try {
+      while (unsent(id).length) await sendSome(unsent(id)[0]);
+    } catch (error) {
+      failure = error;
+    }
   }
+  const isNews = failure && !failure.isTold;
+  notify("saving", isNews ? `Not saved yet, but kept in this browser. ${failure.message}` : "");
+  if (!failure) isOnlyInMemory = false;
+  else if (failure.status !== 403) again();
 }
 
-async function sendSome() {
-  const [{ model, id }] = waiting.values();
+async function sendSome({ model, id }) {
   const sent = [...waiting].filter(([, entry]) => entry.id === id).slice(0, AT_ONCE);
   const segments = sent.map(([, entry]) => entry.record).filter(Boolean);
   const place = sent.find(([, entry]) => !entry.record)?.[1].place;

@@ -8,6 +8,7 @@ import { rewrite } from "./marks.js";
 const FEW = 8;
 
 export class RulePanel {
+  total = 0;
   #turn = 0;
 
   // `language` gives that of the text in hand, and `onChange` follows any change of the rules.
@@ -26,11 +27,13 @@ export class RulePanel {
     const query = { search, language: this.language() };
     const { rules, found, total } = await call("GET", "page/rules", undefined, query);
     if (turn !== this.#turn) return;
+    this.total = total;
     const note = (text) => element("li", { className: "quiet" }, text);
     const more = found - rules.length;
     $("rules").replaceChildren(...rules.map((rule) => this.#fill(element("li"), rule)));
     if (more) $("rules").append(note(`${more.toLocaleString("en")} more. Search to find them.`));
-    if (!found) $("rules").append(note(search ? "No rule matches." : "None yet. They come from your edits."));
+    if (!found)
+      $("rules").append(note(search ? "No rule matches." : "None yet. They come from your edits."));
     $("filter").hidden = total <= FEW && !search;
   }, "rules");
 
@@ -53,7 +56,7 @@ export class RulePanel {
       const onclick = async () => {
         if (!(await this.#change(name, change))) return;
         if (pinned && taken === undefined) return this.draw();
-        this.#fill(item, { ...rule, ...change }).lastChild.focus({ preventScroll: true });
+        this.#fill(item, { ...rule, ...change }).lastChild.lastChild.focus({ preventScroll: true });
       };
       return link(label, onclick, `${label} ${ruleLabel(rule).textContent}`);
     };
@@ -65,7 +68,11 @@ export class RulePanel {
         ? [button("Unpin", { pinned: false })]
         : [button("Pin", { pinned: true }), button("Block", { blocked: true })];
     item.className = blocked || (retired && !pinned) ? "off" : "";
-    item.replaceChildren(ruleLabel(rule), Object.assign(quiet(state), { title: "Times taken" }), ...buttons);
+    const count = Object.assign(quiet(state), { title: "Times taken" });
+    item.replaceChildren(
+      ruleLabel(rule),
+      element("span", { className: "actions" }, count, ...buttons),
+    );
     return item;
   }
 }
@@ -73,8 +80,11 @@ export class RulePanel {
 // A rule with blanks in it is shown by a case in which the user took it.
 export function ruleLabel({ rewrite: text, instance }) {
   const [before, ...after] = text.split(" → ");
-  const label = rewrite(...(instance ?? [before, after.join(" → ")]));
-  const pattern = before.replaceAll("#", "‹number›").replaceAll("…", "‹any›");
-  if (instance && pattern !== before) label.append(quiet(" and every ", quote(pattern)));
-  return Object.assign(label, { title: text });
+  const isByCase = instance && /[#…]/.test(text);
+  const label = rewrite(...(isByCase ? instance : [before, after.join(" → ")]));
+  const pattern = before.replaceAll("#", "‹number›").replaceAll("…", "‹word›");
+  if (isByCase && pattern !== before) label.append(quiet(" and any ", quote(pattern)));
+  else if (isByCase) label.append(quiet(" and the like"));
+  else if (instance) label.append(quiet(" as in ", quote(instance[1])));
+  return label;
 }

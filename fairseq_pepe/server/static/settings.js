@@ -79,7 +79,9 @@ function read() {
     name: value("person"),
     languages: chosenLanguages([form.source, form.target]),
     engine: kind ? { kind, ...address("engine") } : null,
-    folder: value("folder-path") ? { path: value("folder-path"), project: value("folder-project") } : null,
+    folder: value("folder-path")
+      ? { path: value("folder-path"), project: value("folder-project") }
+      : null,
     instructor: value("instructor-url") ? address("instructor") : null,
   };
 }

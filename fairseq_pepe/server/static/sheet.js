@@ -70,7 +70,8 @@ export class Sheet {
     for (const segment of this.segments) {
       const theirs = segments[segment.place];
       const isAsBefore = JSON.stringify(segment.record) === before[segment.place];
-      const differs = theirs.record.text !== segment.record.text || theirs.confirmed !== segment.confirmed;
+      const differs =
+        theirs.record.text !== segment.record.text || theirs.confirmed !== segment.confirmed;
       if (!isAsBefore || !differs || this.#isComposing(segment)) continue;
       segment.restore({ ...theirs.record, confirmed: theirs.confirmed });
       this.#redraw(segment);
@@ -200,7 +201,10 @@ export class Sheet {
     await this.offers.refresh(() => {
       const { place } = this.editor.segment;
       const isDue = (segment, n) => n < AT_ONCE_OF_ENGINE || !this.offers.needsEngine(segment);
-      return new Set([...this.segments.slice(place, place + AHEAD).filter(isDue), ...this.rows.inView]);
+      return new Set([
+        ...this.segments.slice(place, place + AHEAD).filter(isDue),
+        ...this.rows.inView,
+      ]);
     });
     this.#consult();
   }, "offers");

@@ -22,19 +22,30 @@ export async function teach(files, answers, glossary) {
     } catch (error) {
       report.replaceChildren(element("p", { className: "fault" }, error.message));
     }
+    report.scrollIntoView({ block: "center" });
   }
 }
 
 function describe(name, taught) {
-  const kinds = { "post-edit": taught.post_edits, "exact translation": taught.matches, term: taught.terms };
-  const amounts = Object.entries(kinds).filter(([, count]) => count).map(([kind, count]) => counted(count, kind));
+  const kinds = {
+    "post-edit": taught.post_edits,
+    "exact translation": taught.matches,
+    term: taught.terms,
+  };
+  const amounts = Object.entries(kinds)
+    .filter(([, count]) => count)
+    .map(([kind, count]) => counted(count, kind));
   const rules = taught.rules ? `, which gave ${counted(taught.rules, "new rule")}` : "";
-  const summary = amounts.length ? `learned ${amounts.join(" and ")}${rules}.` : "nothing in it is new.";
+  const summary = amounts.length
+    ? `learned ${amounts.join(" and ")}${rules}.`
+    : "nothing in it is new.";
   const skipped = Object.entries(taught.skipped).map(([why, count]) => `${count} ${why}`);
   const term = ({ src, pe, mt }) => rewrite(src, pe || `never ${mt.join(", ")}`);
   const samples = [...(taught.some_rules ?? []).map(ruleLabel), ...taught.some_terms.map(term)];
   const notes = [
-    taught.matches && !taught.post_edits && "They come back where a source is the same or alike. Rules need the MT too.",
+    taught.matches &&
+      !taught.post_edits &&
+      "They come back where a source is the same or alike. Rules need the MT too.",
     skipped.length && `Left out: ${skipped.join(", ")}.`,
   ];
   return [
