@@ -78,11 +78,11 @@ def test_adding_a_user_changes_nobody_elses_output(model, tmp_path, pepe):
         0.02,
         "--",
         "--max-update",
-        150,
+        200,
         "--save-interval-updates",
-        150,
+        200,
         "--lr",
-        2e-3,
+        5e-3,
     ]
     done = pepe_process("train", table, "--from", model, "-o", added, *flags)
     assert "carla: TER fell" in done.stdout

@@ -24,6 +24,7 @@ from fairseq_pepe.memory import learning, offers, people
 from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.memory.store import Store, mending
+from fairseq_pepe.proposers.gate import Gate, deferring
 from fairseq_pepe.proposers.network import Network
 from fairseq_pepe.proposers.protocol import Knowledge
 from fairseq_pepe.proposers.registry import Advice, ask_all
@@ -56,10 +57,11 @@ def _advise(store: Store, knowledge: Knowledge, segments: Sequence[Segment]) -> 
     advice = mend_wording(knowledge, segments, ask_all(knowledge, segments))
     if not knowledge.uses_memory:
         return advice
+    gate = knowledge.gate if knowledge.network else Gate({}, None)
     with store.reading() as db:
         return [
             {
-                name: [offers.unless_ignored(db, segment, p) for p in own]
+                name: [offers.unless_ignored(db, segment, p) for p in deferring(gate, segment, own)]
                 for name, own in each.items()
             }
             for segment, each in zip(segments, advice, strict=True)

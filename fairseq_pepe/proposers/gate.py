@@ -17,7 +17,7 @@ _RESAMPLES, _DOUBT = 2000, 0.025
 
 @dataclass(frozen=True)
 class Trial:
-    """A proposal for a held-out row. `gain` is the word edits that it saved."""
+    """A proposal for a held-out row. `gain` is the word edits that it saved, less the wasted."""
 
     user: str
     source: bytes
@@ -31,6 +31,8 @@ class Gate:
 
     users: dict[str, float | None]
     shared: float | None
+    is_alone: bool = False
+    """Whether the rules that the network was trained on only suggest, where it is on."""
 
     @property
     def is_ever_open(self) -> bool:
@@ -42,6 +44,14 @@ class Gate:
 
     def threshold(self, user: str | None) -> float | None:
         return self.shared if user is None else self.users.get(user, self.shared)
+
+
+def deferring(gate: Gate, segment: Segment, proposals: list[Proposal]) -> list[Proposal]:
+    """Doubt what the network has learned for itself, if it did as well without that."""
+    if not gate.is_alone or gate.threshold(gate.voice(segment)) is None:
+        return proposals
+    doubt = "the network was trained on its examples, and did as well without such rules"
+    return [p.doubted(doubt) if p.is_trained else p for p in proposals]
 
 
 def passes(score: float, threshold: float | None) -> bool:

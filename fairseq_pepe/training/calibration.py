@@ -1,12 +1,13 @@
 """Trying the network and the memory on held-out rows, to set the gate and see what users gain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairseq_pepe.editing.decision import decide, take_in_order
+from fairseq_pepe.editing.wording import mend_wording
 from fairseq_pepe.memory import learning
 from fairseq_pepe.memory.store import Store
-from fairseq_pepe.proposers.gate import Gate, Trial, calibrate, gated, worth
+from fairseq_pepe.proposers.gate import Gate, Trial, calibrate, deferring, gated, worth
 from fairseq_pepe.proposers.network import Network
 from fairseq_pepe.proposers.protocol import Knowledge
 from fairseq_pepe.proposers.registry import NETWORK, Advice, ask_all
@@ -16,6 +17,8 @@ from fairseq_pepe.text.segments import Triplet, source_key, voice
 from fairseq_pepe.training.clock import Clock
 
 _ROWS_AT_ONCE, _ROWS_AFTER_CTRL_C = 128, 256
+_LEAST_ADDED = 0.05
+"""The share of the network's gain that rules must add. Less could be chance."""
 
 
 @dataclass(frozen=True)
@@ -29,47 +32,71 @@ class Calibration:
     """What the post-editor makes of each row, memory and gate included."""
 
 
-def try_memory(rows: Sequence[Triplet], valid: Sequence[Triplet]) -> list[Advice]:
-    """Ask a throwaway memory that holds the train rows alone."""
-    store = Store(None)
-    learning.learn_trained(store, [*map(learning.Correction, rows)], "", alone=True)
-    advice = ask_all(Knowledge(store), valid)
-    store.close()
-    return advice
+class Rehearsal:
+    """A throwaway memory that holds the train rows alone, and its advice on the valid rows."""
+
+    def __init__(self, rows: Sequence[Triplet], valid: Sequence[Triplet]) -> None:
+        self.valid, self._knowledge = valid, Knowledge(Store(None))
+        corrections = [*map(learning.Correction, rows)]
+        learning.learn_trained(self._knowledge.store, corrections, "", alone=True)
+        self._advice = ask_all(self._knowledge, valid)
+
+    def close(self) -> None:
+        self._knowledge.store.close()
+
+    def with_network(self, found: Sequence[list[Proposal]]) -> list[Advice]:
+        """Add the network's proposals for the first rows, and see to everyone's wording."""
+        advice = [own | {NETWORK: more} for own, more in zip(self._advice, found, strict=False)]
+        return mend_wording(self._knowledge, self.valid[: len(advice)], advice)
+
+    def trials(self, found: Sequence[list[Proposal]]) -> list[Trial]:
+        """Try each of the network's proposals that could be made."""
+        return [
+            Trial(voice(row), source_key(row), safe.score, _gain(row, splice(row.mt, safe.edits)))
+            for row, advice in zip(self.valid, self.with_network(found), strict=False)
+            for safe in dict.fromkeys(p for _, p in take_in_order(row, advice[NETWORK]).made)
+        ]
 
 
 def calibrate_network(
-    network: Network,
-    valid: Sequence[Triplet],
-    advice: Sequence[Advice],
-    clock: Clock,
-    seed: int,
-    *,
-    for_strangers: bool,
+    network: Network, rehearsal: Rehearsal, clock: Clock, seed: int, *, for_strangers: bool
 ) -> Calibration:
     """Use as many of the valid rows as time allows, in their order."""
+    valid, users = rehearsal.valid, network.inventory.users
     personal: list[list[Proposal]] = []
-    shared: list[Trial] = []
+    shared: list[list[Proposal]] = []
     while len(personal) < len(valid) and _has_time(clock, len(personal)):
         block = valid[len(personal) : len(personal) + _ROWS_AT_ONCE]
         personal += network.propose(block, [voice(row) for row in block])
         if for_strangers:
-            shared += _trials(block, network.propose(block, [None] * len(block)))
-    rows, users = valid[: len(personal)], network.inventory.users
-    trials = [trial for trial in _trials(rows, personal) if trial.user in users]
-    gate = calibrate(trials, shared, users, seed)
-    passed = [
-        gated(found, gate.threshold(voice(row))) for row, found in zip(rows, personal, strict=True)
-    ]
-    outcomes = {
-        memory_first: [
-            decide(row, item | {NETWORK: found}, memory_first).text
-            for row, item, found in zip(rows, advice, passed, strict=False)
+            shared += network.propose(block, [None] * len(block))
+    rows = valid[: len(personal)]
+    trials = [trial for trial in rehearsal.trials(personal) if trial.user in users]
+    gate = calibrate(trials, rehearsal.trials(shared), users, seed)
+    advice = rehearsal.with_network(
+        [gated(own, gate.threshold(voice(row))) for row, own in zip(rows, personal, strict=True)]
+    )
+    return choose_lead(gate, trials, rows, advice)
+
+
+def choose_lead(
+    gate: Gate, trials: list[Trial], rows: Sequence[Triplet], advice: list[Advice]
+) -> Calibration:
+    """Choose which of the network and its rules goes first, or that the rules add too little."""
+
+    def tried(gate: Gate, memory_first: bool) -> Calibration:
+        edited = [
+            decide(row, {n: deferring(gate, row, ps) for n, ps in own.items()}, memory_first).text
+            for row, own in zip(rows, advice, strict=True)
         ]
-        for memory_first in (False, True)
-    }
-    memory_first = max(outcomes, key=lambda first: worth(map(_gain, rows, outcomes[first])))
-    return Calibration(gate, memory_first, trials, rows, outcomes[memory_first])
+        return Calibration(gate, memory_first, trials, rows, edited)
+
+    orders = (tried(gate, memory_first) for memory_first in (False, True))
+    both = max(orders, key=lambda found: worth(map(_gain, rows, found.edited)))
+    alone = tried(replace(gate, is_alone=True), False)
+    gains, more = ([*map(_gain, rows, found.edited)] for found in (alone, both))
+    added = worth(after - before for before, after in zip(gains, more, strict=True))
+    return alone if sum(gains) > 0 and added <= _LEAST_ADDED * sum(gains) else both
 
 
 def _has_time(clock: Clock, rows_done: int) -> bool:
@@ -80,12 +107,6 @@ def _has_time(clock: Clock, rows_done: int) -> bool:
 
 
 def _gain(row: Triplet, edited: str) -> int:
-    return word_distance(row.mt, row.pe) - word_distance(edited, row.pe)
-
-
-def _trials(rows: Sequence[Triplet], proposals: Sequence[list[Proposal]]) -> list[Trial]:
-    return [
-        Trial(voice(row), source_key(row), safe.score, _gain(row, splice(row.mt, safe.edits)))
-        for row, found in zip(rows, proposals, strict=True)
-        for safe in dict.fromkeys(proposal for _, proposal in take_in_order(row, found).made)
-    ]
+    """A word that the user had to type again counts against it, even where no more is left."""
+    saved = word_distance(row.mt, row.pe) - word_distance(edited, row.pe)
+    return saved - (word_distance(row.mt, edited) - saved + 1) // 2

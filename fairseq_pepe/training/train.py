@@ -16,10 +16,9 @@ from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.memory import learning
 from fairseq_pepe.proposers.gate import Gate
 from fairseq_pepe.proposers.network import Network
-from fairseq_pepe.proposers.registry import Advice
 from fairseq_pepe.text.segments import user_label, voice, voice_owner
 from fairseq_pepe.training import data, stages, summary
-from fairseq_pepe.training.calibration import calibrate_network, try_memory
+from fairseq_pepe.training.calibration import Rehearsal, calibrate_network
 from fairseq_pepe.training.clock import Clock
 from fairseq_pepe.training.stages import Options
 
@@ -40,17 +39,17 @@ def train(inputs: Inputs, model: Path, options: Options) -> str:
         counts = len(rows.train), len(rows.valid)
         logger.info("Training on %d rows, with %d held out as valid rows.", *counts)
         start = time.monotonic()
-        advice = try_memory(rows.train, rows.valid)
+        rehearsal = Rehearsal(rows.train, rows.valid)
         clock.reserve(time.monotonic() - start)  # Storing the rows will take as long again.
         plentiful = stages.is_plentiful(rows.train, options)
         like = Inventory(backbone=backbone, tokeniser=tokeniser)
         watched = round(min(50 + 8 * options.minutes, 500))
         inventory = data.prepare(work / "data", rows, like, mirror=not plentiful, watched=watched)
-        with clock.catching_ctrl_c():
+        with closing(rehearsal), clock.catching_ctrl_c():
             checkpoint = stages.run_stages(work / "data", inventory, options, clock, plentiful)
             logger.info("%s  Trying the network on the valid rows.", clock)
             return _make_model(
-                checkpoint, work / "network", model, rows, advice, clock, options.seed
+                checkpoint, work / "network", model, rows, rehearsal, clock, options.seed
             )
 
 
@@ -68,9 +67,9 @@ def adopt_checkpoint(inputs: Inputs, checkpoint: Path, model: Path, options: Opt
             ", ".join(user_label(voice_owner(name)) for name in strangers[:_MOST_NAMED]),
         )
     logger.info("Trying the network on %d valid rows.", len(rows.valid))
-    advice, clock = try_memory(rows.train, rows.valid), Clock(math.inf)
-    with storage.staged(model) as packed, clock.catching_ctrl_c():
-        return _make_model(checkpoint, packed, model, rows, advice, clock, options.seed)
+    rehearsal, clock = Rehearsal(rows.train, rows.valid), Clock(math.inf)
+    with closing(rehearsal), storage.staged(model) as packed, clock.catching_ctrl_c():
+        return _make_model(checkpoint, packed, model, rows, rehearsal, clock, options.seed)
 
 
 def _make_model(
@@ -78,7 +77,7 @@ def _make_model(
     packed: Path,
     model: Path,
     rows: data.Rows,
-    advice: list[Advice],
+    rehearsal: Rehearsal,
     clock: Clock,
     seed: int,
 ) -> str:
@@ -86,9 +85,7 @@ def _make_model(
     network = _pack(checkpoint, packed)
     # What was learned in one project must not reach another as the shared behaviour.
     for_strangers = not any(row.project for row in rows.train)
-    calibration = calibrate_network(
-        network, rows.valid, advice, clock, seed, for_strangers=for_strangers
-    )
+    calibration = calibrate_network(network, rehearsal, clock, seed, for_strangers=for_strangers)
     del network  # Windows cannot rename a folder while a file in it is mapped.
     gains = summary.user_gains(calibration)
     folder = ModelFolder.open(model, create=True, check_network=False)
@@ -114,10 +111,8 @@ def add_users(inputs: Inputs, base: Path, model: Path, options: Options) -> str:
         replace(like, users=users, clusters=0).save(work / "data")
         checkpoint = stages.run_for_users(work / "data", old.checkpoint, options, clock)
         network = _pack(checkpoint, work / "network", old.checkpoint)
-        advice = try_memory(rows.train, rows.valid)
-        found = calibrate_network(
-            network, rows.valid, advice, clock, options.seed, for_strangers=False
-        )
+        with closing(Rehearsal(rows.train, rows.valid)) as rehearsal:
+            found = calibrate_network(network, rehearsal, clock, options.seed, for_strangers=False)
         del network  # As in `train`.
         voices = {voice(row): found.gate.users.get(voice(row)) for row in rows.train}
         found = replace(found, gate=Gate(voices, old.gate.shared))
@@ -127,7 +122,7 @@ def add_users(inputs: Inputs, base: Path, model: Path, options: Options) -> str:
             with closing(old.open_memory()) as store:
                 store.copy(folder.memory).close()
         _remember(folder, rows, alone=False)
-        gate = Gate(old.gate.users | voices, old.gate.shared)
+        gate = replace(old.gate, users=old.gate.users | voices)
         folder = replace(folder, gate=gate, memory_first=old.memory_first, valid=old.valid)
         _install(work / "network", folder, gains)
     return summary.describe(found, gains)
