@@ -121,7 +121,8 @@ def count(rule, example, here, chances, undone_in):
                     met[name].add(source)
                 if stayed and not is_there_already:
                     passed[name].add(source)
-    refused = max(passed["anywhere"] | undone_in, default=-1)
+    missed = passed["anywhere"] | (met["anywhere"] - took["anywhere"])
+    refused = max(missed | undone_in, default=-1)
     return Counts(
         *([len(sources) for sources in table.values()] for table in (took, passed, met)),
         reversed=len(undone_in),

@@ -88,13 +88,13 @@ def test_there_was_no_chance_where_the_result_was_there_already():
     ("rows", "streak", "is_retired"),
     [
         ([PASS, TAKE, TAKE], 2, False),
-        ([TAKE, OTHER, TAKE], 2, False),
+        ([TAKE, OTHER, TAKE], 1, False),
         ([TAKE, REVERSAL, TAKE], 1, False),
         ([TAKE, PASS, PASS], 0, False),
         ([TAKE, PASS, OTHER, REVERSAL], 0, True),
     ],
 )
-def test_a_pass_or_a_reversal_ends_a_streak_and_three_misses_end_a_habit(rows, streak, is_retired):
+def test_any_miss_ends_a_streak_and_three_end_a_habit(rows, streak, is_retired):
     experience = experience_of(*rows)
     found = look_up(experience, "Handy")
     number = [*map(experience.rule, found.take)].index(HANDY)

@@ -68,7 +68,7 @@ class Evidence:
     reversed: Ints
     """The user made the opposite edit"""
     streak: Ints
-    """Takes since it was last passed up or reversed"""
+    """Takes since the user last passed it up, wrote something else there, or reversed it"""
     retired: Flags
     """In some context it was a habit, and has since gone untaken three times"""
     company: Ints
@@ -198,7 +198,9 @@ def _count(
 
     inverses = experience.takes["inverse"][latest_takes]
     undoers, undone_in = _takes_of(experience, inverses, past.since[history], matches.until[which])
-    refused = np.maximum(passed_in[:, 0], _latest(undoers, undone_in, len(which), 1)[:, 0])
+    is_missed = left | (was_met[:, ANYWHERE] & ~taken)
+    last_miss = np.maximum.reduceat(np.where(is_missed, sources, -1), firsts)
+    refused = np.maximum(last_miss, _latest(undoers, undone_in, len(which), 1)[:, 0])
 
     last_take = np.maximum.reduceat(np.where(was_taken, sources[:, None], -1), firsts)
     against = np.add.reduceat(was_met & (sources[:, None] > last_take[owners]), firsts)

@@ -34,7 +34,7 @@ LEAST_SCORE = math.log(LEAST_CONFIDENCE / (1 - LEAST_CONFIDENCE))
 _RETYPED_WEIGHT = 0.5
 """Against an undone edit. The user had to type there anyway."""
 _MOST_TRIALS = 10_000
-_STIFFNESS, _BIAS_STIFFNESS, _DOUBT_STIFFNESS = 4.0, 2.0, 20.0
+_STIFFNESS, _BIAS_STIFFNESS, _DOUBT_STIFFNESS = 4.0, 2.0, 10.0
 _MOST_SHORTFALL = 6.0
 _BIAS, _MIXED = FEATURES.index("bias"), FEATURES.index(MIXED)
 _MIXED_DISCOUNT = 0.7
@@ -53,7 +53,7 @@ _HABIT_PRIORS = {
     Habit.ONCE: (2.0, 0.5),
     Habit.TWICE: (3.0, 0.5),
     Habit.ALWAYS: (6.0, 0.5),
-    Habit.USUALLY: (40.0, 1.0),
+    Habit.USUALLY: (8.0, 1.0),
     Habit.JUST_NOW: (30.0, 2.0),
 }
 _GUESS_PRIORS = {
@@ -61,7 +61,7 @@ _GUESS_PRIORS = {
     Spelling.GUESSED_STEM: (6.0, 0.0),
     Spelling.GUESSED_ENDING: (0.0, 2.0),
 }
-_RIGHT_GUESSES = 0.85
+_RIGHT_GUESSES = 0.8
 _GUESS_MARGINS = (0.0, 0.4, 0.8, 1.2, 1.6, 2.0, 2.5, 3.0)
 
 
@@ -148,6 +148,12 @@ def _fit_habits(trials: Trials, scores: Floats, weights: Floats) -> tuple[Floats
     )
     # A habit is judged by the edits that it alone would make.
     weights = weights * (scores < LEAST_SCORE) * (trials["habit"] != Habit.NONE)
+    was_undone = (
+        (weights > 0) & (trials["habit"] == Habit.USUALLY) & (trials["outcome"] == Outcome.UNDONE)
+    )
+    weights[np.flatnonzero(was_undone)[-IN_A_ROW:]] = (
+        0  # One change of mind says nothing of the rest.
+    )
     prior = np.append(np.log(kept / lost), 0)
     stiffness = np.append(kept * lost / (kept + lost), _DOUBT_STIFFNESS)
     fitted = fit_logistic(table, trials["outcome"] == Outcome.KEPT, weights, prior, stiffness)
