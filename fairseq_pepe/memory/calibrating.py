@@ -7,7 +7,8 @@ there it is made on a thread, and comes into force when the next one is due:
     row 5,000    the fit to rows up to 4,975 is stored, and that up to 5,000 is started
     row 5,025    the fit to rows up to 5,000 is stored, and that up to 5,025 is started
 
-A process that has not started a fit makes it when it is due, so timing never changes a result.
+A process starts the pending fit at its first learn, and waits for one that is due and not done. So
+timing never changes a result.
 """
 
 import sqlite3
@@ -30,7 +31,7 @@ from fairseq_pepe.text.segments import NO_PROJECT
 
 _MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 1200, 0.1
 _MOST_WAITING, _WAITING_SHARE = 25, 0.1
-_TRIED_TOGETHER, _TRIED_AT_ONCE = 5, 250
+_TRIED_TOGETHER, _TRIED_AT_ONCE = 5, 100
 _LONG_HISTORY = 1000
 """The rows on a shelf from which a fit is too slow to wait for."""
 _REVISION = f"SELECT revision FROM scopes WHERE {ON_SHELF}"
@@ -67,21 +68,26 @@ class Calibrator:
         if is_due or (rows >= _LONG_HISTORY and waiting % _TRIED_TOGETHER == 0):
             self._try(db, shelf, fitted, _affordable(rows))
         if not is_due:
+            if rows >= _LONG_HISTORY and shelf not in self._started:
+                self._start(db, shelf, fitted)
             return
-        shelves, (last,) = Reach.of(db, shelf).shelves(db), _rows(db, [shelf], 1)
+        (last,) = _rows(db, [shelf], 1)
         if refit or not fitted or rows < _LONG_HISTORY or waiting > 2 * _MOST_WAITING:
-            calibration = _fit(_trials(db, shelves))
+            self._started.pop(shelf, None)
+            calibration = _fit(_trials(db, shelf))
         else:
-            revisions = [db.execute(_REVISION, one).fetchone() for one in shelves]
-            basis, started = self._started.pop(shelf, (None, None))
-            if started and basis == (revisions, fitted):
-                calibration = started.result()
-            else:
-                calibration = _fit(_trials(db, shelves, fitted))
-            started = self._thread.submit(_fit, _trials(db, shelves, last))
-            self._started[shelf] = (revisions, last), started
+            calibration = self._start(db, shelf, fitted).result()
+            self._start(db, shelf, last)
         query = f"UPDATE scopes SET tried = ?4, calibration = ?5 WHERE {ON_SHELF}"
         db.execute(query, (*shelf, last, calibration))
+
+    def _start(self, db: sqlite3.Connection, shelf: Shelf, last: int) -> Future[bytes]:
+        """Return the fit to the rows up to some id, and start it unless that was done."""
+        shelves = Reach.of(db, shelf).shelves(db)
+        basis = [db.execute(_REVISION, one).fetchone() for one in shelves], last
+        if shelf not in self._started or self._started[shelf][0] != basis:
+            self._started[shelf] = basis, self._thread.submit(_fit, _trials(db, shelf, last))
+        return self._started[shelf][1]
 
     def _try(self, db: sqlite3.Connection, shelf: Shelf, after: int, most: int) -> None:
         waiting = _rows(db, [shelf], most, after=after, having="lessons")
@@ -163,10 +169,9 @@ def _run_trials(
     return trials
 
 
-def _trials(
-    db: sqlite3.Connection, shelves: Sequence[Shelf], last: int | None = None
-) -> list[bytes]:
-    """Return the sealed trials of the latest rows, up to some id."""
+def _trials(db: sqlite3.Connection, shelf: Shelf, last: int | None = None) -> list[bytes]:
+    """Return the sealed trials of the latest rows in reach, up to some id."""
+    shelves = Reach.of(db, shelf).shelves(db)
     general, special = rows_in_force(db, shelves, _MOST_TRIED, last=last)
     return [sealed for (sealed,) in select(db, "trials", "trials", general + special)]
 

@@ -191,6 +191,8 @@ def describe(
 
 def plain(word: str) -> str:
     """Compose a word, and leave out its soft hyphens."""
+    if word.isascii():
+        return word
     return unicodedata.normalize("NFC", word.translate(_NO_SOFT_MARKS) or word)
 
 

@@ -29,7 +29,7 @@ MOST_IN_ONE_ROW = 16
 
 _PLACE_BITS = 31
 _STEP_BITS = 64 - KEY_BITS
-_PLACES_AT_ONCE = 1 << 14
+_PLACES_AT_ONCE = 1 << 15
 _IS_GAP = CORES[:, 0] == CORES[:, 1]
 """Two wildcards have only spaces between them, an edit of which touches both."""
 _CORE_MASKS = np.where(_IS_GAP, 0b11, (1 << CORES[:, 1]) - (1 << CORES[:, 0])).astype(np.uint8)
@@ -62,7 +62,7 @@ class Chances:
         """Make the lists of these patterns, in one pass over sites that are in the rows' order."""
         self._lists = {pattern: array("I") for pattern in np.unique(patterns).tolist()}
         # A table of the keys' low bits is many times quicker than an exact search.
-        low_bits = (1 << (len(self._lists).bit_length() + 6)) - 1
+        low_bits = (1 << (len(self._lists).bit_length() + 4)) - 1
         sieve = np.zeros(low_bits + 1, bool)
         sieve[patterns & low_bits] = True
         starts = self._sites.starts

@@ -36,7 +36,7 @@ HABITS = {"anywhere": 1, "left": IN_A_ROW, "right": IN_A_ROW, "inside": IN_A_ROW
 
 _HABIT_CONTEXTS = [list(CONTEXTS).index(name) for name in HABITS]
 _LEAST_HABIT = np.array([*HABITS.values()])
-_MATCHES_AT_ONCE = 1500
+_MATCHES_AT_ONCE = 400
 """So few that their arrays stay in the processor's cache."""
 _SMOOTHING = 1.5
 _PARENTS = {"both": ("left", "right"), "two left": ("left",), "two right": ("right",)}
