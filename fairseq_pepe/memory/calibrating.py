@@ -8,7 +8,7 @@ there it is made on a thread, and comes into force when the next one is due:
     row 5,025    the fit to rows up to 5,000 is stored, and that up to 5,025 is started
 
 A process starts the pending fit at its first learn, and waits for one that is due and not done. So
-timing never changes a result.
+the thread's speed never changes a result.
 """
 
 import sqlite3

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -21,25 +20,23 @@ PEPE = BIN / "pepe"
 class Cost(NamedTuple):
     seconds: float
     """Of the processor, children included"""
-    wall_seconds: float
     megabytes: float
     """The peak of the largest process"""
     output: str
 
 
-def measure(*command: object, folder: Path | None = None, status: int = 0) -> Cost:
-    """Run a command, and stop with what it printed unless it ends with `status`."""
-    start, words = time.perf_counter(), [*map(str, command)]
+def measure(*command: object, folder: Path | None = None, may_fail: bool = False) -> Cost:
+    """Run a command, and stop with what it printed if it fails."""
+    words = [*map(str, command)]
     with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
         with subprocess.Popen(words, cwd=folder, stdout=log, stderr=log) as process:
             _, ending, usage = os.wait4(process.pid, 0)
-        wall_seconds = time.perf_counter() - start
         log.seek(0)
         output = log.read()
-    if os.waitstatus_to_exitcode(ending) != status:
+    if ending and not may_fail:
         sys.exit(f"{' '.join(words)} failed:\n{output[-2000:]}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, megabytes, output)
+    return Cost(usage.ru_utime + usage.ru_stime, megabytes, output)
 
 
 def read_triplets(*tables: Path) -> list[Triplet]:

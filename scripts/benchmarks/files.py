@@ -2,17 +2,14 @@
 
     python scripts/benchmarks/files.py [--megabytes 200] [--rows 100000]
 
-The text is made up here. Peak memory needs a Unix.
+The text is made up here.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-PEPE = "import sys; from fairseq_pepe.cli.main import main; sys.exit(main())"
+from common import PEPE, measure
 
 
 def texts(number: int) -> tuple[str, str]:
@@ -51,17 +48,10 @@ def write_rows(folder: Path, count: int) -> None:
             drafts.write(f"{mt}\n")
 
 
-def measure(folder: Path, *arguments: object) -> tuple[float, float]:
+def pepe(folder: Path, *arguments: object) -> tuple[float, float]:
     """Return the processor's seconds, and the peak in MB."""
-    command = [sys.executable, "-c", PEPE, *map(str, arguments)]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"pepe {' '.join(command[3:])} failed.")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    cost = measure(PEPE, *arguments, folder=folder)
+    return cost.seconds, cost.megabytes
 
 
 def run(megabytes: int, rows: int) -> dict[str, tuple[float, float]]:
@@ -69,15 +59,15 @@ def run(megabytes: int, rows: int) -> dict[str, tuple[float, float]]:
         folder, found = Path(name), {}
         lesson = "src\tmt\tpe\nMy phone.\tMein Handy ist neu.\tMein Telefon ist neu.\n"
         (folder / "teach.tsv").write_text(lesson, encoding="utf-8")
-        measure(folder, "learn", "model", "teach.tsv")
+        pepe(folder, "learn", "model", "teach.tsv")
         if rows:
             write_rows(folder, rows)
-            found["edit, TSV"] = measure(folder, "edit", "model", "a.tsv")
-            found["edit, lines"] = measure(folder, "edit", "model", "--src", "src", "--mt", "mt")
+            found["edit, TSV"] = pepe(folder, "edit", "model", "a.tsv")
+            found["edit, lines"] = pepe(folder, "edit", "model", "--src", "src", "--mt", "mt")
         if megabytes:
             memory = write_tmx(folder / "a.tmx", megabytes)
-            found["edit, TMX"] = measure(folder, "edit", "model", memory, "-o", "b.tmx")
-            found["learn, TMX"] = measure(folder, "learn", "model", memory)
+            found["edit, TMX"] = pepe(folder, "edit", "model", memory, "-o", "b.tmx")
+            found["learn, TMX"] = pepe(folder, "learn", "model", memory)
         return found
 
 

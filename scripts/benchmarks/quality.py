@@ -1,6 +1,6 @@
 """Train on one set of post-edits and score its test rows, through the real commands.
 
-    .venv/bin/python scripts/benchmarks/quality.py cocoa.en-de [--minutes N | --memory-alone]
+    python scripts/benchmarks/quality.py cocoa.en-de [--minutes N | --memory-alone]
 
 A set is SET.tsv in $PEPE_SHARED/data (default ../shared/data), with a `split` column. Each result
 is saved as it comes, and a set that has one is not run again. Run nothing else meanwhile.
@@ -16,14 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from common import PEPE, ROOT
 
 from fairseq_pepe import storage
 from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.formats.tables import tsv
 from fairseq_pepe.metrics.scores import ter_counts
-
-ROOT = Path(__file__).resolve().parents[2]
-PEPE = Path(sys.executable).with_name("pepe")
 
 
 def run(command: list[Any]) -> dict[str, float]:

@@ -5,34 +5,26 @@ with mBERT's vocabulary, so the time is the project's own and not that of BERT's
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import cycle, islice
 from pathlib import Path
+
+from common import BIN, ROOT, measure
 
 from fairseq_pepe.corpus.backbone import PAPER_BACKBONE
 from fairseq_pepe.formats.table import Row, read_rows, write_rows
 
-BIN, SCRIPTS = Path(sys.executable).parent, Path(__file__).parents[1]
+SCRIPTS = ROOT / "scripts"
 COLUMNS, USERS = ("user", "src", "mt", "pe"), 10_000
 
 
-def measure(label, command, work):
+def report(label, command):
     """Print a command's time and peak memory, and the last line of its output."""
-    start = time.monotonic()
-    with (work / "log").open("w") as log:
-        child = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
-        _, status, usage = os.wait4(child.pid, 0)
-    last = (work / "log").read_text().splitlines()[-1]
-    print(
-        f"{label}: {time.monotonic() - start:.0f} s ({usage.ru_utime + usage.ru_stime:.0f} s of "
-        f"CPU), {usage.ru_maxrss / 1024:.0f} MB, exit {os.waitstatus_to_exitcode(status)}"
-        f"\n  {last}",
-        flush=True,
-    )
+    cost = measure(*command, may_fail=True)
+    last = cost.output.splitlines()[-1]
+    print(f"{label}: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB\n  {last}", flush=True)
 
 
 def main():
@@ -59,7 +51,7 @@ def main():
                 "--backbone",
                 work / "bert",
             ]
-            measure(f"prepare {size:,} rows", [BIN / "pepe", *prepare], work)
+            report(f"prepare {size:,} rows", [BIN / "pepe", *prepare])
         flags = (
             "--task personal_ape --criterion personal_ape_loss --arch pepe_base --optimizer adam "
             "--lr 1e-3 --max-tokens 512 --max-update 20 --disable-validation --no-save "
@@ -69,10 +61,10 @@ def main():
             BIN / "fairseq-train",
             work / "data",
             "--user-dir",
-            SCRIPTS.parent / "fairseq_pepe",
+            ROOT / "fairseq_pepe",
         ]
         for variant in ("factor_bias", "full_bias"):
-            measure(variant, [*train, *flags.split(), "--user-variant", variant], work)
+            report(variant, [*train, *flags.split(), "--user-variant", variant])
 
 
 if __name__ == "__main__":

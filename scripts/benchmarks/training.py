@@ -7,13 +7,14 @@ import argparse
 import json
 import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from common import BIN, ROOT
+
 from fairseq_pepe.training.stages import DEFAULT_BACKBONE
 
-BIN, PLUGIN = Path(sys.executable).parent, Path(__file__).parents[2] / "fairseq_pepe"
+PLUGIN = ROOT / "fairseq_pepe"
 COMMON = (
     "--task personal_ape --criterion personal_ape_loss --arch pepe --adversary-weight 0 --lr 2e-4 "
     "--adam-betas (0.9,0.98) --clip-norm 1 --lr-scheduler timed_linear --batch-size 8 --no-save "
