@@ -40,7 +40,7 @@ def commands(step, table, work, is_toy):
     if step == "speed":
         data, sizes = work / "speed", ["--updates=4"] if is_toy else ["--max-tokens=4096"]
         yield [*PEPE, "prepare", table, "-o", data, "--backbone", backbone, "--clusters=0"]
-        yield [sys.executable, SCRIPTS / "benchmark_transformer.py", data, "--bf16", *sizes]
+        yield [sys.executable, SCRIPTS / "benchmarks/transformer.py", data, "--bf16", *sizes]
         return
     command = [*PEPE, "experiment", SCRIPTS / "studies" / "gpu.toml", "-o", work]
     command += [f"--set=table={table}", "--systems", step]

@@ -3,6 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from fairseq_pepe.memory import calibrating, learning, people, scopes
 from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import select_triplets
 from fairseq_pepe.memory.store import Store
+from fairseq_pepe.rules.counting import postings
 from fairseq_pepe.rules.counting.chances import MOST_CHANCES, MOST_IN_ONE_ROW
 from fairseq_pepe.rules.counting.contexts import CONTEXTS
 from fairseq_pepe.rules.counting.evidence import gather
@@ -112,7 +114,9 @@ def test_one_row_full_of_a_pattern_does_not_push_out_the_others():
     assert record(experience_of(TAKE, f"{flood} | {flood}")) == (1, 1, 2)
 
 
-def test_a_new_rule_counts_the_passes_that_came_before_it():
+@pytest.mark.parametrize("unsorted", [0, 1000])
+def test_a_new_rule_counts_the_passes_that_came_before_it(monkeypatch, unsorted):
+    monkeypatch.setattr(postings, "_MOST_UNSORTED", unsorted)
     experience = experience_of(PASS, PASS)
     experience.add(7, draw_lesson(Triplet("", "new", *TAKE.split(" | "))))
     assert record(experience) == (1, 2, 3)
@@ -182,6 +186,7 @@ def take_step(store, kind, what):
 @given(some.lists(some.tuples(STEPS, some.booleans(), MTS), min_size=6, max_size=14))
 def test_the_index_agrees_with_a_scan_whoever_learns_replaces_undoes_or_forgets(steps):
     with (
+        patch.object(postings, "_MOST_UNSORTED", 20),
         TemporaryDirectory() as folder,
         closing(Store(Path(folder, "memory"))) as store,
         closing(Store(Path(folder, "memory"))) as other,
@@ -204,6 +209,10 @@ def assert_agrees(db, scope, project, mt):
         # Trials read all else that is indexed: cues, written words and edited shares.
         until = anew.last_rows(range(len(rows)))
         assert run_trials(index, rows, until) == run_trials(anew, rows, until)
+        for now in np.arange(len(rows) + 1)[:, None]:
+            assert index.words_written(now) == sum(
+                len(read_text(r.pe).units) for r in rows[: now[0]]
+            )
         assert rule_records(index) == rule_records(anew)
 
 

@@ -31,7 +31,7 @@ from fairseq_pepe.text.segments import NO_PROJECT
 
 _MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 1200, 0.1
 _MOST_WAITING, _WAITING_SHARE = 25, 0.1
-_TRIED_TOGETHER, _TRIED_AT_ONCE = 5, 100
+_TRIED_TOGETHER, _TRIED_AT_ONCE = 9, 100
 _LONG_HISTORY = 1000
 """The rows on a shelf from which a fit is too slow to wait for."""
 _REVISION = f"SELECT revision FROM scopes WHERE {ON_SHELF}"

@@ -14,7 +14,7 @@ import asyncio
 import threading
 import time
 from bisect import insort
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -103,7 +103,8 @@ class Lane(Generic[Work]):
             insort(self._jobs, job, key=lambda one: one.due)
             running = sum(not other.outcome.done() for other in self._batch)
             self._crowd = max(self._crowd, len(self._jobs) + running)
-            self._changed.notify()
+            if len(self._jobs) == 1 or not self._merge or self._is_worth_a_batch():
+                self._changed.notify()
         expiry = asyncio.get_running_loop().call_later(limits.WAITING_SECONDS, self._expire, job)
         try:
             return await asyncio.wrap_future(job.outcome)
@@ -150,10 +151,7 @@ class Lane(Generic[Work]):
         """
         with self._changed:
             if self._merge:
-                self._changed.wait_for(
-                    lambda: len(self._jobs) >= self._crowd or _weight(self._jobs) >= TURN,
-                    patience,
-                )
+                self._changed.wait_for(self._is_worth_a_batch, patience)
             self._changed.wait_for(
                 lambda: self._jobs or self._is_closed, _RETRY_SECONDS if self._left else None
             )
@@ -165,6 +163,5 @@ class Lane(Generic[Work]):
             self._left.clear()
             return self._batch
 
-
-def _weight(jobs: Iterable[Job[Any]]) -> int:
-    return sum(job.weight for job in jobs)
+    def _is_worth_a_batch(self) -> bool:
+        return len(self._jobs) >= self._crowd or sum(job.weight for job in self._jobs) >= TURN

@@ -1,6 +1,7 @@
 """Differences between two texts, word by word."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 import regex
@@ -23,7 +24,7 @@ WITHIN_WORD = (
 _WORD = regex.compile(rf"(?=[{UNSPACED}]){CHARACTER}|[^\s{UNSPACED}]+")
 _LETTERS = rf"(?:(?=\w)(?![{UNSPACED}])\X)+"
 _UNIT = regex.compile(rf"{_LETTERS}(?:{WITHIN_WORD}{_LETTERS})*|{CHARACTER}")
-_LEAST_LIKENESS = 0.35
+_LEAST_LIKENESS, _SHORT = 0.35, 60
 
 
 def differences(
@@ -44,11 +45,18 @@ def split_units(text: str) -> list[str]:
 
 def edits_between(before: str, after: str, offset: int = 0) -> tuple[Edit, ...]:
     """Return edits of whole words or marks that turn `before`, found at `offset`, into `after`."""
+    compare = _compare_short if len(before) + len(after) <= _SHORT else _compare
+    return tuple(Edit(i + offset, j + offset, text) for i, j, text in compare(before, after))
+
+
+def _compare(before: str, after: str) -> list[tuple[int, int, str]]:
     old, new = split_units(before), split_units(after)
-    starts = list(accumulate(map(len, old), initial=offset))
-    return tuple(
-        Edit(starts[i], starts[j], "".join(new[k:m])) for i, j, k, m in differences(old, new)
-    )
+    starts = list(accumulate(map(len, old), initial=0))
+    return [(starts[i], starts[j], "".join(new[k:m])) for i, j, k, m in differences(old, new)]
+
+
+_compare_short = lru_cache(1 << 12)(_compare)
+"""The same few words are swapped again and again."""
 
 
 def splice(text: str, edits: Iterable[Edit]) -> str:

@@ -16,6 +16,7 @@ the number of its last row. A *place* is a unit's number among texts that are la
     experience   all that is known of some rows, and the one way in
     rows         their order, which need not be the one in which they came
     sites        their mt, and the patterns in it
+    postings     where each word occurs
     chances      where each pattern occurs
     takes        where each rule was taken
     written      the words of their pe

@@ -38,6 +38,7 @@ class Experience:
         self._cues, self._edited_shares = Column(np.uint8, SOURCE_BITS // 8), Column(np.float64)
         self.cue_counts = np.zeros(SOURCE_BITS, np.int64)
         """The number of rows whose src sets each bit."""
+        self._words = 0
         taught = zip(ids, lessons, strict=True)
         while part := dict(islice(taught, _READ_AT_ONCE)):
             self._extend(part, in_project)
@@ -69,6 +70,7 @@ class Experience:
         self.chances.remove_row(slot)
         self.sites.blank(slot)
         self.cue_counts -= np.unpackbits(self._cues.values[slot], bitorder="little")
+        self._words -= int(self._written.sizes.values[slot])
         self._recount_words(last, [])
         self.rows.remove(slot)
         self._recount_words([], self.rows.last_of(source))
@@ -141,6 +143,8 @@ class Experience:
 
     def words_written(self, until: Ints) -> Ints:
         """Count the units of pe in the rows before each number."""
+        if until.min() == len(self):
+            return np.full(len(until), self._words)
         return self._words_before[until]
 
     @cached_property
@@ -156,6 +160,7 @@ class Experience:
         self.takes.extend(part)
         self.chances.note_edits(b"".join(lesson.touched for lesson in part))
         self._written.extend([lesson.written for lesson in part])
+        self._words += int(self._written.sizes.values[-len(part) :].sum())
         self._edited_shares.extend([one.touched.count(1) / len(one.touched) for one in part])
         cues = np.frombuffer(b"".join(one.cues for one in part), np.uint8).reshape(len(part), -1)
         self._cues.extend(cues)

@@ -9,7 +9,6 @@ position among the rows that are left, which is all that scoring sees.
     number           0    2               1
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from fairseq_pepe.rules.counting.arrays import Column, Ints
 RANK_BITS = 21
 _SLOT_BITS = RANK_BITS - 1
 _GENERAL, _IN_PROJECT, _REMOVED = range(3)
+_NO_NUMBER = 1 << RANK_BITS
 
 
 class Numbering(NamedTuple):
@@ -40,6 +40,8 @@ class Rows:
         self._sources: list[int] = []
         self._translations: dict[int, list[int]] = {}
         """Each source's slots, by rank"""
+        self._numbered: tuple[Column, Column, Column] | None = None
+        """The columns of `Numbering`, unless a row has since come or gone before the last."""
 
     def __len__(self) -> int:
         return len(self.slot_of)
@@ -58,7 +60,14 @@ class Rows:
                 self._last.values[earlier] = earlier[-1]
             else:
                 self._translations[source] = [slot]
-        vars(self).pop("numbering", None)
+        if self._numbered and len(ids) == 1 and self._comes_last(slots[0]):
+            by_number, numbers, last_rows = self._numbered
+            by_number.extend(slots)
+            numbers.extend([len(self) - 1])
+            last_rows.extend([0])
+            last_rows.values[self._translations[sources[0]]] = len(self) - 1
+        else:
+            self._numbered = None
 
     def remove(self, slot: int) -> None:
         del self.slot_of[int(self.ids.values[slot])]
@@ -67,15 +76,25 @@ class Rows:
         others.remove(slot)
         if others:
             self._last.values[others] = others[-1]
-        vars(self).pop("numbering", None)
+        self._numbered = None
 
-    @cached_property
+    @property
     def numbering(self) -> Numbering:
+        if self._numbered is None:
+            states = self._states.values
+            slots = np.concatenate([(states == s).nonzero()[0] for s in (_GENERAL, _IN_PROJECT)])
+            numbers = np.full(len(states), _NO_NUMBER, np.int32)
+            numbers[slots] = np.arange(len(slots), dtype=np.int32)
+            self._numbered = Column(np.int64), Column(np.int32), Column(np.int32)
+            filling = (slots, numbers, numbers.take(self._last.values))
+            for column, values in zip(self._numbered, filling, strict=True):
+                column.extend(values)
+        return Numbering(*[column.values for column in self._numbered])
+
+    def _comes_last(self, slot: int) -> bool:
         states = self._states.values
-        slots = np.concatenate([(states == kind).nonzero()[0] for kind in (_GENERAL, _IN_PROJECT)])
-        numbers = np.full(len(states), len(slots), np.int32)
-        numbers[slots] = np.arange(len(slots), dtype=np.int32)
-        return Numbering(slots, numbers, numbers.take(self._last.values))
+        before = self.numbering.slots[-1:]
+        return bool((states[before] <= states[slot]).all())
 
     def source_of(self, slot: int) -> int:
         return self._sources[slot]

@@ -11,6 +11,7 @@ from itertools import count
 import numpy as np
 
 from fairseq_pepe.rules.counting.arrays import Column, Ints, multipliers
+from fairseq_pepe.rules.counting.postings import Postings
 from fairseq_pepe.rules.rule import LONGEST, SHAPES, family
 from fairseq_pepe.rules.units import View
 
@@ -25,7 +26,7 @@ _FIRST_VIEWS = [{s[0] for s in SHAPES if family(s) == own} for own in _FAMILIES]
 _VIEWS = np.array([[shape[n % len(shape)] for shape in SHAPES] for n in range(LONGEST)])
 _SHAPE_WEIGHTS = _WEIGHTS[:, None] * (np.arange(LONGEST)[:, None] < [*map(len, SHAPES)])
 _SHAPES_WITH_UNIT = [weights.nonzero()[0] for weights in _SHAPE_WEIGHTS]
-_FEW_KINDS = 4
+_FEW_PLACES = 3000
 
 
 class Sites:
@@ -42,6 +43,7 @@ class Sites:
             Column(np.int32),
             Column(np.int64),
         )
+        self._postings = Postings(self._kinds)
         self._starts.extend([0])
         self.extend(texts)
 
@@ -105,20 +107,16 @@ class Sites:
 
     def find(self, shape: int, pattern: Ints) -> Ints:
         """Search all the texts for what `pattern_at` returned, and return its places."""
-        table, kinds = self._views.values, self._kinds.values
         views = [_FIRST_VIEWS[shape], *({view} for view in SHAPES[shape][1:])]
-        fitting = [
-            np.logical_or.reduce([table[:, view] == value for view in options])
-            for options, value in zip(views, pattern, strict=True)
-        ]
-        # Kinds are numbered as they first turn up, so the unit that did so last is a rare one.
-        rare = max(range(len(fitting)), key=lambda unit: fitting[unit].argmax())
-        wanted = fitting[rare].nonzero()[0].tolist()
-        if 0 < len(wanted) <= _FEW_KINDS:
-            places = np.sort(np.concatenate([(kinds == kind).nonzero()[0] for kind in wanted]))
-        else:
-            places = fitting[rare].take(kinds).nonzero()[0]
-        places -= rare
-        for unit, fits in enumerate(fitting):
-            places = places[fits.take(kinds.take(places + unit, mode="clip"))]
+        units, table = list(enumerate(zip(views, pattern, strict=True))), self._views.values
+        rarest, fewest = (0, np.zeros(0, bool)), len(self) + 1
+        for unit, (options, value) in units:
+            fits = np.logical_or.reduce([table[:, view] == value for view in options])
+            if (size := self._postings.count(fits)) < fewest:
+                rarest, fewest = (unit, fits), size
+            if fewest <= _FEW_PLACES:
+                break
+        places = self._postings.places(rarest[1]) - rarest[0]
+        for unit, (options, value) in units:
+            places = places[np.any([self.seen(places + unit, v) == value for v in options], axis=0)]
         return places

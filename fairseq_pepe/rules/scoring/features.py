@@ -68,7 +68,8 @@ def describe_candidates(
 
 
 def describe_kinds(kinds: type[IntEnum], values: Ints) -> Features:
-    return {f"{kinds.__name__} {kind.name}".lower(): 1.0 * (values == kind) for kind in kinds}
+    names = (f"{kinds.__name__} {kind.name}".lower() for kind in kinds)
+    return dict(zip(names, np.eye(len(kinds))[:, values], strict=True))
 
 
 def _logit(rate: Floats) -> Floats:

@@ -15,7 +15,7 @@ def weigh_rivals(candidates: Sequence[Candidate], rates: Floats) -> dict[str, Fl
     """Give the best rate of those that would write something else here, more, less, or nearby."""
     edits = [frozenset(candidate.edits()) for candidate in candidates]
     order = sorted(range(len(edits)), key=lambda n: (candidates[n].row, candidates[n].start))
-    best = np.zeros((4, len(candidates)))
+    best, each_rate = [[0.0] * len(candidates) for _ in range(4)], rates.tolist()
     for place, one in enumerate(order):
         for other in order[place + 1 : place + 1 + _MOST_COMPARED]:
             first, second = candidates[one], candidates[other]
@@ -33,7 +33,7 @@ def weigh_rivals(candidates: Sequence[Candidate], rates: Floats) -> dict[str, Fl
                 kinds = 0, 0
             else:
                 kinds = 3, 3
-            for kind, own, rate in zip(kinds, (one, other), rates[[other, one]], strict=True):
-                best[kind, own] = max(best[kind, own], rate)
+            for kind, own, rival in ((kinds[0], one, other), (kinds[1], other, one)):
+                best[kind][own] = max(best[kind][own], each_rate[rival])
     names = ("a rival", "a larger edit", "a part of it", "an edit nearby")
-    return dict(zip(names, best, strict=True))
+    return dict(zip(names, np.array(best), strict=True))

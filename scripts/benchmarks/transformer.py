@@ -1,6 +1,6 @@
 """Pieces a second in training, against fairseq's own Transformer of the same shape.
 
-    python scripts/benchmark_transformer.py DATA [--updates 20] [--bf16]
+    python scripts/benchmarks/transformer.py DATA [--updates 20] [--bf16]
 
 DATA is from `pepe prepare`, with a backbone. All networks take the same batches in turn, with src
 and mt as one source, and are credited with the post-edits' pieces. An update is the forward and
