@@ -49,6 +49,16 @@ def test_a_rule_that_is_taken_only_at_times_is_suggested(learner):
     assert not learner.edit(SRC, "Wo ist Oma?").suggestions
 
 
+@pytest.mark.parametrize(
+    ("takes", "is_shown"), [("110", True), ("1001011", True), ("10000", False)]
+)
+def test_a_rule_that_is_taken_half_of_the_time_is_suggested(learner, takes, is_shown):
+    for n, take in enumerate(takes):
+        mt = f"Ein Handy {VERBS[n]} {PLACES[n % 6]}."
+        learner.learn(f"Phone {n}", mt, mt.replace("Handy", "Mobiltelefon") if int(take) else mt)
+    assert [s.text for s in learner.edit(SRC, MT).suggestions] == [PE] * is_shown
+
+
 def test_the_team_suggests_only_what_two_users_have_written(learner, pepe):
     learner.learn("Hello", "Hallo", "Hallo", user="carla")
     waver(learner, "anna")

@@ -83,7 +83,7 @@ def _propose(
     likely: list[list[Proposal]] = [[] for _ in segments]
     if cases := build_cases(experience, segments, until):
         scores = calibration.scores(cases.features, cases.habits)
-        glances = glance_scores(cases, scores).tolist()
+        glances = glance_scores(cases, calibration, scores, len(experience)).tolist()
         for number, score in enumerate(scores.tolist()):
             candidate = cases.candidates[number]
             rules = [candidate.rule, *(rule for rule, _ in candidate.others)]

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from fairseq_pepe.text.segments import Edit
 
-LEAST_SUGGESTED = -1.0
+LEAST_SUGGESTED = -1.1
 """The least score of an unsure proposal that is shown as a suggestion."""
 
 

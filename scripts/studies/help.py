@@ -1,7 +1,9 @@
-"""Measure completion and the checks on a table's test rows, after learning the earlier splits.
+"""Measure each kind of help on a table's test rows, after learning the earlier splits.
 
-    python scripts/studies/help.py letters|findings|planted|speed TABLE...
+    python scripts/studies/help.py suggestions|letters|findings|planted|speed TABLE...
 
+suggestions
+           the word edits saved by edits, and then with each suggestion that helps taken too
 letters    the share of letters that the top completion saves; each row is learned once it is typed
 findings   the share of post-edits with any finding, as delivered
 planted    of errors put into post-edits that have no finding, the share found as their kind
@@ -26,7 +28,9 @@ from fairseq_pepe.editing.pipeline import Pipeline
 from fairseq_pepe.formats.table import SPLITS, read_rows
 from fairseq_pepe.memory import learning, terms
 from fairseq_pepe.memory.readers import History, Row
+from fairseq_pepe.metrics.effort import distance
 from fairseq_pepe.metrics.letters import count_letters
+from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.segments import Segment, Term, Triplet
 
 _TIMED_ROWS, _TERMS = 100, 50
@@ -51,6 +55,21 @@ def letters(earlier: list[Triplet], rows: list[Triplet]) -> str:
             typed, saved = typed + found.typed, saved + found.saved
         histories[row.user].rows.append(Row(row.src, row.mt, row.pe, number))
     return f"{saved / typed:.1%} of {typed:,} letters"
+
+
+def suggestions(editor: Pipeline, rows: list[Triplet]) -> str:
+    needed = after_edits = after_both = shown = useful = 0
+    for row, result in zip(rows, editor.edit([segment(r, r.mt) for r in rows]), strict=True):
+        left = distance(result.text, row.pe)
+        good = [each for each in result.suggestions if distance(each.text, row.pe) < left]
+        edits = [*result.edits, *(edit for each in good for edit in each.edits)]
+        needed, after_edits = needed + distance(row.mt, row.pe), after_edits + left
+        after_both += distance(
+            splice(row.mt, sorted(edits, key=lambda e: (e.start, e.end))), row.pe
+        )
+        shown, useful = shown + len(result.suggestions), useful + len(good)
+    saved = f"edits save {1 - after_edits / needed:.1%}, and both {1 - after_both / needed:.1%}"
+    return f"{saved}; {shown / len(rows):.2f} a row, {useful} of {shown} useful"
 
 
 def findings(editor: Pipeline, rows: list[Triplet]) -> str:
@@ -139,7 +158,12 @@ def speed(editor: Pipeline, rows: list[Triplet]) -> str:
 
 
 def main() -> None:
-    measures = {"findings": findings, "planted": planted, "speed": speed}
+    measures = {
+        "suggestions": suggestions,
+        "findings": findings,
+        "planted": planted,
+        "speed": speed,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=["letters", *measures])
     parser.add_argument("tables", nargs="+", type=Path, metavar="TABLE")

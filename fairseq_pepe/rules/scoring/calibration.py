@@ -37,7 +37,7 @@ _MOST_TRIALS = 10_000
 _STIFFNESS, _BIAS_STIFFNESS, _DOUBT_STIFFNESS = 4.0, 2.0, 10.0
 _MOST_SHORTFALL = 6.0
 _BIAS, _MIXED = FEATURES.index("bias"), FEATURES.index(MIXED)
-_MIXED_DISCOUNT = 0.7
+MIXED_DISCOUNT = 0.7
 """Trials flatter a mixed record: rows in a run share a document, and the next job will not."""
 _HALF_LIFE, _LEAST_WEIGHT = 200, 0.03
 """In rows. Editors and their instructions change, so the latest rows say the most."""
@@ -108,8 +108,8 @@ def calibrate(rows: Sequence[bytes]) -> Calibration:
     scores = held_out_scores(features, is_kept, weights, fitted, stiffness)
 
     decline = _decline(scores, is_kept, weights * _recency(ages, _HALF_LIFE))
-    scores -= decline + _MIXED_DISCOUNT * features[:, _MIXED]
-    fitted[_MIXED] -= _MIXED_DISCOUNT
+    scores -= decline + MIXED_DISCOUNT * features[:, _MIXED]
+    fitted[_MIXED] -= MIXED_DISCOUNT
     habits, doubt = _fit_habits(trials, scores, _recency(ages, _LONG_RUN * _HALF_LIFE))
     kinds, outcomes = trials["habit"], trials["outcome"]
     scores = np.maximum(scores, habits[kinds] + doubt * _shortfall(scores, kinds))
