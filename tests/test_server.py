@@ -139,7 +139,7 @@ def test_effort_compares_the_offer_with_the_bare_mt(server):
 def test_an_export_is_exact_and_forgetting_erases_the_text_from_the_disk(server, folder):
     row = {"user": "ivo/é", "project": "p", "src": "a\tb", "mt": "Zwie\r\nback", "pe": "Zwieback"}
     server.ok("POST", "v1/learn", row)
-    assert server.ok("GET", "v1/export", user="ivo/é") == [row]
+    assert server.ok("GET", "v1/export", user="ivo/é") == [row | {"language": "de", "context": ""}]
     assert "Name the user" in refusal(server.post("v1/forget"), 400)
     assert "no project" in refusal(server.post("v1/forget?user=anna&project=p"), 400)
     assert server.ok("POST", "v1/forget", user="ivo/é") == {"forgotten": 1, "in_network": False}
@@ -211,11 +211,13 @@ def test_metrics_count_by_route_and_name_no_user(server):
 
 def test_the_public_routes_are_these(server):
     own = "edit learn models rules rules/{name} effort export forget"
+    own += " pins pins/{name} similar concordance complete check"
     opus = "TranslateJson ListSupportedLanguagePairs GetLanguagePairModelTags CheckModelStatus"
     assert set(server.ok("GET", "openapi.json")["paths"]) == {
         *(f"/v1/{name}" for name in own.split()),
         *(f"/MtRestService/{name}" for name in [*opus.split(), "PreOrderBatch"]),
         *("/translate", "/suggest", "/languages", "/health", "/metrics"),
+        *("/pepe.groovy", "/weblate/{hook}"),
     }
 
 
