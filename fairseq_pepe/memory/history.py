@@ -1,7 +1,9 @@
 """A user's latest post-edits as text, for the few questions that lessons cannot answer."""
 
+import json
 import sqlite3
 
+from fairseq_pepe.memory.lessons import ON_SHELF
 from fairseq_pepe.memory.reach import Reach
 from fairseq_pepe.text.capitals import has_dotless_i
 from fairseq_pepe.text.segments import Segment, Triplet
@@ -15,14 +17,16 @@ def latest_rows(
     db: sqlite3.Connection, asker: Segment, most: int, *, src: str = "*", pe: str = "*"
 ) -> dict[int, Triplet]:
     """Return rows by their numbers, the newest first, whose src and pe match these globs."""
-    condition, values = Reach.of(db, asker).where()
-    query = (
-        "SELECT id, src, mt, pe FROM triplets WHERE id IN"
-        f" (SELECT id FROM triplets WHERE is_latest AND {condition} ORDER BY id DESC LIMIT ?)"
-        " AND src GLOB ? AND pe GLOB ? ORDER BY id DESC LIMIT ?"
-    )
     searched = most if src == pe == "*" else _MOST_SEARCHED
-    rows = db.execute(query, (*values, searched, src, pe, most))
+    # Asked of several shelves at once, SQLite would sort the whole history.
+    latest = f"SELECT id FROM triplets WHERE is_latest AND {ON_SHELF} ORDER BY id DESC LIMIT ?4"
+    shelves = Reach.of(db, asker).shelves(db)
+    numbers = [number for shelf in shelves for (number,) in db.execute(latest, (*shelf, searched))]
+    query = (
+        "SELECT triplets.id, src, mt, pe FROM json_each(?) CROSS JOIN triplets"
+        " ON triplets.id = value WHERE src GLOB ? AND pe GLOB ? LIMIT ?"
+    )
+    rows = db.execute(query, (json.dumps(sorted(numbers, reverse=True)[:searched]), src, pe, most))
     return {number: Triplet(asker.user, *texts) for number, *texts in rows}
 
 

@@ -23,7 +23,8 @@ from fairseq_pepe.text.segments import Segment
 MOST_ROWS = 200_000
 """Rules are counted from a user's latest rows. Exact matches come from all."""
 
-_CACHED_ROWS, _ROWS_OF_OVERHEAD = 300_000, 50
+_CACHED_ROWS, _ROWS_OF_OVERHEAD = 300_000, 400
+"""Short histories take more RAM for each row, and are quick to read again."""
 _ADDING_COST, _FEW_ROWS = 40, 4
 """Adding one row takes as long as reading this many anew."""
 

@@ -29,7 +29,7 @@ MOST_IN_ONE_ROW = 16
 
 _PLACE_BITS = 31
 _STEP_BITS = 64 - KEY_BITS
-_PLACES_AT_ONCE = 1 << 15
+_PLACES_AT_ONCE = 1 << 16
 _IS_GAP = CORES[:, 0] == CORES[:, 1]
 """Two wildcards have only spaces between them, an edit of which touches both."""
 _CORE_MASKS = np.where(_IS_GAP, 0b11, (1 << CORES[:, 1]) - (1 << CORES[:, 0])).astype(np.uint8)
@@ -60,7 +60,7 @@ class Chances:
 
     def list_all(self, patterns: Ints) -> None:
         """Make the lists of these patterns, in one pass over sites that are in the rows' order."""
-        self._lists = {pattern: array("I") for pattern in np.unique(patterns).tolist()}
+        self._lists = {pattern: array("I") for pattern in set(patterns.tolist())}
         # A table of the keys' low bits is many times quicker than an exact search.
         low_bits = (1 << (len(self._lists).bit_length() + 4)) - 1
         sieve = np.zeros(low_bits + 1, bool)
@@ -68,9 +68,11 @@ class Chances:
         starts = self._sites.starts
         cuts = starts[run_starts(starts // _PLACES_AT_ONCE)].tolist()
         for start, end in pairwise(dict.fromkeys([*cuts, len(self._sites)])):
-            keys = self._sites.all_patterns(start, end)
-            is_likely = sieve.take((keys & low_bits).view(np.int64))
-            for known, entries in self._by_pattern(keys, is_likely, start):
+            likely = []
+            for keys in self._sites.patterns_by_shape(start, end):
+                steps = sieve.take((keys & low_bits).view(np.int64)).nonzero()[0]
+                likely.append(_pack(keys.take(steps), steps))
+            for known, entries in self._by_pattern(np.concatenate(likely), start):
                 known.extend(entries)
 
     def add_row(self, slot: int) -> None:
@@ -108,14 +110,11 @@ class Chances:
     def _in_row(self, slot: int) -> Iterator[tuple["array[int]", "array[int]"]]:
         start, end = self._sites.starts[slot : slot + 2].tolist()
         keys = self._sites.all_patterns(start, end)
-        return self._by_pattern(keys, self.are_listed(keys), start)
+        shapes, steps = self.are_listed(keys).nonzero()
+        return self._by_pattern(_pack(keys[shapes, steps], steps), start)
 
-    def _by_pattern(
-        self, keys: Ints, is_wanted: Flags, start: int
-    ) -> Iterator[tuple["array[int]", "array[int]"]]:
-        """Yield each listed pattern's list, and its entries among the keys of some whole rows."""
-        cells = is_wanted.ravel().nonzero()[0]
-        packed = keys.take(cells) << _STEP_BITS | (cells % keys.shape[1]).astype(np.uint64)
+    def _by_pattern(self, packed: Ints, start: int) -> Iterator[tuple["array[int]", "array[int]"]]:
+        """Yield each listed pattern's list, and its entries among some whole rows' matches."""
         packed.sort()
         patterns = packed >> _STEP_BITS
         places = (packed & ((1 << _STEP_BITS) - 1)).view(np.int64) + start
@@ -135,6 +134,11 @@ class Chances:
     def _entries(self, places: Ints) -> Ints:
         in_project = self._rows.in_project(self._sites.texts.take(places))
         return (in_project << _PLACE_BITS | places).astype(np.uint32)
+
+
+def _pack(patterns: Ints, steps: Ints) -> Ints:
+    """Put each pattern and its distance from some start into one number, which sorts by both."""
+    return patterns << _STEP_BITS | steps.astype(np.uint64)
 
 
 def _is_early(*columns: Ints) -> Flags:

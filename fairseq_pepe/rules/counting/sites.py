@@ -5,7 +5,7 @@ SPACED) sees "kaufen Sie" and the shape (END_2, SPACED) sees "…en Sie".
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 import numpy as np
@@ -100,6 +100,17 @@ class Sites:
             sums[shapes if unit else slice(None)] += weighted
         sums >>= 64 - KEY_BITS
         return sums
+
+    def patterns_by_shape(self, start: int, end: int) -> Iterator[Ints]:
+        """Yield the rows of `all_patterns`, which for a long range is quicker."""
+        kinds = self._kinds.values.take(np.arange(start, end + LONGEST), mode="clip").astype(int)
+        seen = [column.astype(np.uint64).take(kinds) for column in self._views.values.T]
+        for shape, family_key in zip(SHAPES, _FAMILY_KEYS, strict=True):
+            sums = np.full(end - start, family_key)
+            for unit, view in enumerate(shape):
+                sums += seen[view][unit : unit + end - start] * _WEIGHTS[unit]
+            sums >>= 64 - KEY_BITS
+            yield sums
 
     def pattern_at(self, shape: int, place: int) -> Ints:
         """Return the hash of each unit that a shape sees at a place."""
