@@ -100,13 +100,11 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
         return Suggestion(p.edits, text, p.origin, p.confidence, p.reason, examples(p), *rule)
 
     made = {edit for edit, _ in decision.made}
-    declined = {
-        (p.edits, p.reason if not p.edits else ""): Declined(
-            p.edits, p.origin, p.reason, p.why, examples(p)
-        )
-        for p in reversed(decision.declined if quote else [])
-        if not p.edits or not {*p.edits} <= made
-    }
+    firsts: dict[tuple[tuple[Edit, ...], str], Proposal] = {}
+    for p in decision.declined if quote else ():
+        if not p.edits or not {*p.edits} <= made:
+            firsts.setdefault((p.edits, "" if p.edits else p.reason), p)
+    declined = (Declined(p.edits, p.origin, p.reason, p.why, examples(p)) for p in firsts.values())
     changes = tuple(change(edit, proposal) for edit, proposal in decision.made)
     suggestions = tuple(suggestion(*each) for each in decision.suggested)
     hints = {(p.edits, p.trial): False for p in decision.tried}
@@ -114,7 +112,7 @@ def report(decision: Decision, quote: Callable[[Iterable[int]], list[Triplet]] |
     return Result(
         decision.text,
         changes,
-        tuple(reversed(declined.values())),
+        tuple(declined),
         suggestions,
         _hints=tuple(Hint(edits, is_shown, trial) for (edits, trial), is_shown in hints.items()),
     )
