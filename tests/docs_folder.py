@@ -24,7 +24,6 @@ _FILES = {
     "a.en": "The phone is off.\n",
     "a.mt": "Das Handy ist aus.\n",
     "a.pe": "Das Mobiltelefon ist aus.\n",
-    "a.users": "anna\n",
     "b.en": SRC,
     "b.mt": MT,
     "b.pe": PE,

@@ -1,4 +1,4 @@
-"""What the server takes on. docs/server.md states each limit."""
+"""What the server takes on. docs/server-reference.md states each limit."""
 
 BODY_BYTES = 4 * 2**20
 URL_BYTES = 2 * 2**20
