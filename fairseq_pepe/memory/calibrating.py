@@ -32,6 +32,7 @@ from fairseq_pepe.text.segments import NO_PROJECT
 _MOST_TRIED, _LEAST_TRIED, _TRIED_SHARE = 4000, 1200, 0.1
 _MOST_WAITING, _WAITING_SHARE = 25, 0.1
 _TRIED_TOGETHER, _TRIED_AT_ONCE = 9, 100
+_FEW_SHELVES = 32
 _LONG_HISTORY = 1000
 """The rows on a shelf from which a fit is too slow to wait for."""
 _REVISION = f"SELECT revision FROM scopes WHERE {ON_SHELF}"
@@ -58,7 +59,9 @@ class Calibrator:
         if refit:
             touch(db, filled)
         for shelf in filled:
-            self._calibrate(db, shelf, refit)
+            # An import for many users would otherwise hold all their indexes at once.
+            owner = self if len(filled) <= _FEW_SHELVES else Calibrator()
+            owner._calibrate(db, shelf, refit)
 
     def _calibrate(self, db: sqlite3.Connection, shelf: Shelf, refit: bool) -> None:
         (fitted,) = db.execute(f"SELECT tried FROM scopes WHERE {ON_SHELF}", shelf).fetchone()

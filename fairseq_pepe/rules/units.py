@@ -162,7 +162,7 @@ def hash_value(value: str) -> int:
     return crc32(value.encode(errors="surrogatepass"), _SEED)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def describe(
     gap: str, word: str, opens_sentence: bool = False, role: str = "", dotless: bool = False
 ) -> tuple[Values, bytes, bool]:
