@@ -10,6 +10,7 @@ import sqlite3
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from fairseq_pepe.memory.lessons import ON_SHELF, read_lessons, replaced_since, rows_in_force
@@ -65,9 +66,7 @@ class Scopes:
 
     def _scope(self, db: sqlite3.Connection, where: str, values: Sequence[str]) -> Scope | None:
         experience, calibration = self._find(db, where, values)
-        return (
-            Scope(experience, Calibration.from_bytes(unseal(calibration))) if experience else None
-        )
+        return Scope(experience, _calibration(calibration)) if experience else None
 
     def _find(
         self, db: sqlite3.Connection, where: str, values: Sequence[str]
@@ -93,6 +92,11 @@ class Scopes:
         self._held[shelves] = held
         self._size += held.size
         return held.experience or None, found[-1][4]
+
+
+@lru_cache(maxsize=16)
+def _calibration(sealed: object) -> Calibration:
+    return Calibration.from_bytes(unseal(sealed))
 
 
 def new_revision() -> int:

@@ -46,7 +46,8 @@ def ranges(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
 
 def opens_run(first: Ints, *others: Ints) -> Flags:
     """Flag each item that differs, in any of the arrays, from the one before it."""
-    flags = np.ones(len(first), bool)
+    flags = np.empty(len(first), bool)
+    flags[:1] = True
     np.not_equal(first[1:], first[:-1], out=flags[1:])
     for other in others:
         flags[1:] |= other[1:] != other[:-1]

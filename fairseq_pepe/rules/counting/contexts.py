@@ -54,8 +54,9 @@ CORES = np.array([(s[0] in WILDCARDS, len(s) - (s[-1] in WILDCARDS)) for s in SH
 
 _BITS = 16
 _PADDED = [*_TRAITS.values(), *[_TRAITS["first"]] * (_BITS - len(_TRAITS))]
-_VIEWS = np.array([view for view, _, _ in _PADDED], np.int32)
-_OFFSETS = np.array([CORES[:, side] + step for _, side, step in _PADDED]).T.copy()
+_NEIGHBOURS = sorted({(side, step) for _, side, step in _PADDED})
+_OFFSETS = np.array([CORES[:, side] + step for side, step in _NEIGHBOURS]).T.copy()
+_COLUMNS = np.array([_NEIGHBOURS.index((s, step)) * len(View) + view for view, s, step in _PADDED])
 
 
 def _masks_by_traits() -> Ints:
@@ -72,7 +73,8 @@ _MASKS = _masks_by_traits()
 
 def traits_at(sites: Sites, shapes: Ints, places: Ints) -> Ints:
     """(place, trait)"""
-    return sites.seen(_OFFSETS.take(shapes, axis=0) + places[:, None], _VIEWS)
+    views = sites.views_at(_OFFSETS.take(shapes, axis=0) + places[:, None])
+    return views.reshape(len(places), len(_NEIGHBOURS) * len(View)).take(_COLUMNS, axis=1)
 
 
 def shared(traits: Ints, others: Ints) -> Ints:

@@ -148,7 +148,7 @@ def _pair(
     owners, chances = ranges(firsts, sizes)
     traits = contexts.traits_at(experience.sites, shapes.repeat(past.chance_count), past.places)
     own_traits = contexts.traits_at(sites, matches.shapes, matches.places)
-    shared = contexts.shared(own_traits.take(owners, axis=0), traits.take(chances, axis=0))
+    shared = contexts.shared(own_traits.repeat(sizes, axis=0), traits.take(chances, axis=0))
     met = _count_sources(shared, owners, past.sources.take(chances))
     return _Pairs(shared=shared, offsets=sizes.cumsum() - sizes - firsts, met=met, traits=traits)
 
@@ -276,6 +276,8 @@ def _count_sources(masks: Ints, owners: Ints, sources: Ints) -> Ints:
 def _takes_of(experience: Experience, rules: Ints, since: Ints, until: Ints) -> tuple[Ints, Ints]:
     """Return the sources in a range that took each rule, in order: whose each is, and which."""
     owners, slots = experience.takes.slots_taking(rules)
+    if not len(slots):
+        return owners, slots
     sources = experience.rows.numbering.sources[slots]
     pairs = np.sort(
         (owners << 32 | sources)[(since[owners] <= sources) & (sources < until[owners])]

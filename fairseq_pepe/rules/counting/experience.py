@@ -139,7 +139,7 @@ class Experience:
         return self._written.rows_with(words, until)
 
     def has_written(self, word: str, until: int) -> bool:
-        return bool(self.written_counts(np.array([hash_value(word)]), np.array([until]))[0, 0])
+        return self._written.has(hash_value(word), self.rows.rank_of_number(np.array([until])))
 
     def words_written(self, until: Ints) -> Ints:
         """Count the units of pe in the rows before each number."""

@@ -25,8 +25,8 @@ _FIRST_VIEWS = [{s[0] for s in SHAPES if family(s) == own} for own in _FAMILIES]
 # (unit, shape): the view, and a weight that is 0 past the shape's end.
 _VIEWS = np.array([[shape[n % len(shape)] for shape in SHAPES] for n in range(LONGEST)])
 _SHAPE_WEIGHTS = _WEIGHTS[:, None] * (np.arange(LONGEST)[:, None] < [*map(len, SHAPES)])
-_SHAPES_WITH_UNIT = [weights.nonzero()[0] for weights in _SHAPE_WEIGHTS]
-_FEW_PLACES = 3000
+_CELLS = (np.arange(LONGEST)[:, None] * len(View) + _VIEWS)[:, :, None]
+_FEW_PLACES, _SHORT_RANGE = 3000, 200
 
 
 class Sites:
@@ -78,6 +78,10 @@ class Sites:
         """Turn a text into edges, which no rule matches."""
         self._kinds.values[self.starts[text] : self.starts[text + 1]] = 0
 
+    def views_at(self, places: Ints) -> Ints:
+        """Return each place's unit under every view, along a new axis."""
+        return self._views.values.take(self._kinds.values.take(places, mode="clip"), axis=0)
+
     def seen(self, places: Ints, views: Ints | View) -> Ints:
         """Return the hash of each place's unit under a view. Past the ends lie edges."""
         cells = self._kinds.values.take(places, mode="clip") * len(View) + views
@@ -91,15 +95,12 @@ class Sites:
 
     def all_patterns(self, start: int, end: int) -> Ints:
         """Key what every shape sees at every place in a range: (shape, place)."""
-        kinds = self._kinds.values.take(np.arange(start, end + LONGEST), mode="clip")
-        views = self._views.values.take(kinds, axis=0).T.astype(np.uint64, order="C")
-        sums = _FAMILY_KEYS[:, None].repeat(end - start, axis=1)
-        for unit, shapes in enumerate(_SHAPES_WITH_UNIT):
-            weighted = views[_VIEWS[unit, shapes], unit : unit + end - start]
-            weighted *= _WEIGHTS[unit]
-            sums[shapes if unit else slice(None)] += weighted
-        sums >>= 64 - KEY_BITS
-        return sums
+        if end - start > _SHORT_RANGE:
+            return np.stack([*self.patterns_by_shape(start, end)])
+        views = self.views_at(np.arange(start, end + LONGEST))
+        units = views.take(_CELLS + len(View) * np.arange(end - start))
+        sums = (units * _SHAPE_WEIGHTS[:, :, None]).sum(axis=0) + _FAMILY_KEYS[:, None]
+        return sums >> (64 - KEY_BITS)
 
     def patterns_by_shape(self, start: int, end: int) -> Iterator[Ints]:
         """Yield the rows of `all_patterns`, which for a long range is quicker."""

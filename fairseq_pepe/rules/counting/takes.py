@@ -60,9 +60,12 @@ class Takes:
     def at(self, places: Ints, patterns: Ints) -> tuple[Ints, Ints]:
         """Return the takes of each pattern at its place: whose each is, and its number."""
         firsts = self._before.values.take(places)
-        owners, takes = ranges(firsts, self._before.values.take(places + 1) - firsts)
-        fits = self.patterns.take(takes) == patterns.take(owners)
-        return owners[fits], takes[fits]
+        sizes = self._before.values.take(places + 1) - firsts
+        edited = sizes.nonzero()[0]
+        owners, takes = ranges(firsts.take(edited), sizes.take(edited))
+        owners = edited.take(owners)
+        fits = (self.patterns.take(takes) == patterns.take(owners)).nonzero()[0]
+        return owners.take(fits), takes.take(fits)
 
     def slots_taking(self, rule_keys: Ints) -> tuple[Ints, Ints]:
         """Return the rows that took each rule, removed ones too: whose each is, and its slot."""

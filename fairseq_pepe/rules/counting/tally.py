@@ -29,10 +29,9 @@ class Tally:
 
     def count(self, keys: Ints, before: Ints | int = _LAST_RANK) -> Ints:
         """Count each key's rows that are ranked before some row."""
-        first, last = _pack(keys, 0), _pack(keys, before)
-        counts = np.zeros(last.shape, np.int64)
+        counts = np.zeros(keys.shape, np.int64)
         for pairs in filter(len, (self._settled, self._recent)):
-            counts += pairs.searchsorted(last) - pairs.searchsorted(first)
+            counts += pairs.searchsorted(_pack(keys, before)) - pairs.searchsorted(_pack(keys, 0))
         return counts
 
     def ranks(self, keys: Ints) -> tuple[Ints, Ints]:

@@ -41,6 +41,11 @@ class Written:
         grams, before = _grams(words), self._rows.rank_of_number(until)
         return self._counted.count(grams, before) - self._uncounted.count(grams, before)
 
+    def has(self, word: int, before: Ints) -> bool:
+        """Say whether a row ranked `before` some other has this word."""
+        gram = np.array([word], np.uint64) * _WEIGHTS[0]
+        return bool(self._counted.count(gram, before) > self._uncounted.count(gram, before))
+
     def _grams_of(self, slots: Ints) -> tuple[Ints, Ints]:
         owners, places = ranges(self._starts.values[slots], self.sizes.values[slots])
         return _grams(self._words.values[places]), self._rows.ranks(slots)[owners]
