@@ -12,16 +12,19 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import psutil
-from common import PEPE, ROOT
+from common import PEPE, ROOT, write_triplets
 
 from fairseq_pepe import storage
+from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.table import read_rows
-from fairseq_pepe.formats.tables import tsv
-from fairseq_pepe.metrics.scores import ter_counts
+from fairseq_pepe.metrics.effort import effort, total
+from fairseq_pepe.rules.spelling import WORD
+from fairseq_pepe.text.segments import Triplet
 
 
 def run(command: list[Any]) -> dict[str, float]:
@@ -39,18 +42,28 @@ def run(command: list[Any]) -> dict[str, float]:
     return {"minutes": (time.monotonic() - start) / 60, "peak_gb": peak / 1e9}
 
 
-def score(model: Path, lines: list[list[str]], name: str, *flags: str) -> dict[str, Any]:
+def score(model: Path, rows: list[Triplet], name: str, *flags: str) -> dict[str, Any]:
     table, edited = model.with_name(f"{name}.tsv"), model.with_name(f"{name}.ape.tsv")
-    storage.write_text(table, tsv.format_lines([["user", "src", "mt", "pe"], *lines]))
+    write_triplets(table, rows)
     subprocess.run([PEPE, "edit", model, table, *flags, "-o", edited], check=True)
     scores = json.loads(subprocess.check_output([PEPE, "score", edited, "--json"]))
-    saved = [
-        ter_counts(row.text("mt"), row.text("pe"))[0]
-        - ter_counts(row.text("ape"), row.text("pe"))[0]
-        for row in read_rows([edited], ())
-        if row.text("ape") != row.text("mt")
-    ]
-    return scores | {"better": sum(n > 0 for n in saved), "worse": sum(n < 0 for n in saved)}
+    work = total(effort(*map(row.text, ("mt", "ape", "pe"))) for row in read_rows([edited], ()))
+    return scores | {"better": work.better, "worse": work.worse}
+
+
+def count_invented(table: Path, edited: Path, dictionary: str) -> int:
+    """Count the rows with a word that Hunspell rejects, and no learned row or their own has."""
+
+    def words(row: Row) -> set[str]:
+        return {word for name in ("src", "mt", "pe") for word in WORD.findall(row.text(name))}
+
+    known = set().union(*(words(row) for row in read_rows([table], ()) if row.split() != "test"))
+    new = [{*WORD.findall(row.text("ape"))} - words(row) - known for row in read_rows([edited], ())]
+    command = ["hunspell", "-i", "utf-8", "-d", dictionary, "-l"]
+    rejected = subprocess.check_output(
+        command, input="\n".join(set().union(*new)), encoding="utf-8"
+    )
+    return sum(not own.isdisjoint(rejected.split()) for own in new)
 
 
 def measure(table: Path, folder: Path, minutes: float | None) -> dict[str, Any]:
@@ -61,12 +74,13 @@ def measure(table: Path, folder: Path, minutes: float | None) -> dict[str, Any]:
         cost = run(command if minutes else ["learn", model, table])
         storage.write_record(folder / "training.json", cost)
     rows = [row.triplet() for row in read_rows([table], ("split",)) if row.split() == "test"]
-    lines = [[r.user, r.src, r.mt, r.pe] for r in rows]
-    scores = {"test": score(model, lines, "test")}
+    scores = {"test": score(model, rows, "test")}
     if minutes and len(users := sorted({row.user for row in rows})) == 2:
         other = dict(zip(users, reversed(users), strict=True))
-        scores["swapped"] = score(model, [[other[user], *rest] for user, *rest in lines], "swapped")
-        scores["network"] = score(model, lines, "network", "--no-memory")
+        scores["swapped"] = score(
+            model, [replace(row, user=other[row.user]) for row in rows], "swapped"
+        )
+        scores["network"] = score(model, rows, "network", "--no-memory")
     return storage.read_record(folder / "training.json") | {"scores": scores}
 
 
@@ -75,22 +89,30 @@ def main() -> None:
     parser.add_argument("set", help="such as cocoa.en-de")
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--memory-alone", action="store_const", const=None, dest="minutes")
+    parser.add_argument(
+        "--hunspell", metavar="DICTIONARY", help="count invented words, as by de_DE"
+    )
     parser.add_argument("--results", type=Path, default=ROOT / "benchmark-results")
     arguments = parser.parse_args()
     shared = Path(os.environ.get("PEPE_SHARED", ROOT.parent / "shared"))
     kind = f"{arguments.minutes:g}min" if arguments.minutes else "memory"
     folder = arguments.results / f"{arguments.set}.{kind}"
+    table = shared / "data" / f"{arguments.set}.tsv"
     if not (folder / "result.json").exists():
-        result = measure(shared / "data" / f"{arguments.set}.tsv", folder, arguments.minutes)
+        result = measure(table, folder, arguments.minutes)
         storage.write_record(folder / "result.json", result)
     result = storage.read_record(folder / "result.json")
     print("{}: {minutes:.1f} minutes, {peak_gb:.1f} GB".format(folder.name, **result))
     for name, scores in result["scores"].items():
+        segments = scores["segments"]
         print(
             f"  {name}: TER {scores['mt']['ter']:.2f} to {scores['ape']['ter']:.2f}, "
-            f"exact {scores['mt']['exact']:.1f}% to {scores['ape']['exact']:.1f}%, "
+            f"saved {scores['saved']:.1f}%, {segments['clean']} of {segments['changed']} clean, "
             f"{scores['better']} rows better and {scores['worse']} worse"
         )
+        if arguments.hunspell:
+            invented = count_invented(table, folder / f"{name}.ape.tsv", arguments.hunspell)
+            print(f"    {invented} with an invented word")
 
 
 if __name__ == "__main__":
