@@ -8,7 +8,7 @@ A new user starts from weights that were fitted on many editors. Then, from thei
    correction is no longer enough for an edit, though three in a row still are. If habits failed
    where their scores were low, a low score counts against them.
 4. All scores fall until it is clear that the edits which are left help far more than they harm,
-   and further for as long as that costs few kept edits and saves many mistakes.
+   and by a step at least if that costs few kept edits and saves many mistakes.
 5. Words that no list or text confirms are written only from a score at which such guesses
    have proved right.
 """
@@ -166,14 +166,14 @@ def _shortfall(scores: Floats, habits: Ints) -> Floats:
 
 
 def _thrift(scores: Floats, outcomes: Ints, least: float) -> float:
-    """Return the caution, from `least` on, that best trades kept edits for fewer mistakes."""
+    """Return `least`, or one step of caution where that trades few kept edits for many mistakes."""
 
     def worth(caution: float) -> float:
         made = outcomes[scores - caution >= LEAST_SCORE]
         kept = int((made == Outcome.KEPT).sum())
         return math.log(kept + 10) - _FAIR_TRADE * math.log(len(made) - kept + 3)
 
-    return max((caution for caution in _CAUTIONS if caution >= least), key=worth)
+    return max(least, max(least, _CAUTIONS[1]), key=worth)
 
 
 def _caution(scores: Floats, outcomes: Ints, ages: Ints, forgiven: int) -> float:
