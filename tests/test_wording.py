@@ -26,6 +26,11 @@ LESSONS = {
         "Usted tiene un perro grande. | Tú tienes un perro grande.",
         "Creo que usted canta muy bien. | Creo que tú cantas muy bien.",
     ],
+    "questions and requests": [
+        f"{verb}en Sie {rest}? {other}en Sie bitte! | {verb}st du {rest}? {other} bitte!"
+        for verb, other in (("Kauf", "Geh"), ("Lern", "Komm"), ("Such", "Bleib"))
+        for rest in ("das", "hier", "gern")
+    ],
     "a term and its article elsewhere": [
         "Das Auto ist alt. | Das Auto ist alt.",
         "Ich mag das Auto sehr. | Ich mag das Auto sehr.",
@@ -54,6 +59,7 @@ def editor(tmp_path_factory):
         ("de", "Können Sie mir helfen?", "Kannst du mir helfen?"),
         ("de", "Geben Sie mir das Buch?", "Gibst du mir das Buch?"),
         ("de", "Sie machen das gut.", "Du machst das gut."),
+        ("questions and requests", "Machen Sie das?", "Machst du das?"),
         ("fr", "Vous regardez la télévision ?", "Tu regardes la télévision ?"),
         ("fr", "Vous ne mangez pas de viande ?", "Tu ne manges pas de viande ?"),
         ("es", "Usted vive en una casa grande.", "Tú vives en una casa grande."),
@@ -83,6 +89,13 @@ def test_what_cannot_be_mended_is_neither_made_nor_suggested(editor, user, mt, w
     result = editor.edit("", mt, user=user, explain=True)
     assert (result.text, result.suggestions) == (mt, ())
     assert any(why in item.why for item in result.declined), result.declined
+
+
+def test_a_swap_is_not_made_in_a_kind_of_clause_where_the_user_writes_something_else(editor):
+    segment = Segment("questions and requests", "", "Machen Sie das!")
+    advice = {"network": [Proposal(edits_between(segment.mt, "Machst du das!"), 5.0, "network")]}
+    (mended,) = mend_wording(editor._pipeline.knowledge, [segment], [advice])[0]["network"]
+    assert mended.status is Status.VETOED
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ def _made_whole(mt: str, proposal: Proposal, partners: Partners) -> Proposal:
     edits, halves = list(proposal.edits), []
     swaps, where = word_swaps(mt, edits), spots(mt)
     own = [edit for edit in proposal.edits if edit.start in swaps and edit.start in where]
-    for edit in own:
+    for edit in own:  # It grows, since a partner may have needs of its own.
         needed = partners.needed(where[edit.start], edit.text, swaps)
         if needed is None or any(
             n.start <= e.end and e.start <= n.end for n in needed for e in edits
@@ -166,6 +166,7 @@ def _made_whole(mt: str, proposal: Proposal, partners: Partners) -> Proposal:
             halves.append(edit)
         else:
             edits += needed
+            own += needed
             swaps |= {partner.start: partner.text for partner in needed}
     if proposal.is_half:
         if halves or not any(partners.is_whole(where[edit.start], swaps) for edit in own):

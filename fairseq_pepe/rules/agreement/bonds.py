@@ -20,7 +20,9 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from fairseq_pepe.rules.agreement.clauses import Spot, spots, swaps_between
+from fairseq_pepe.rules.agreement.occasions import Occasion, Occasions
 from fairseq_pepe.rules.agreement.places import Choice, Places
+from fairseq_pepe.rules.scoring.calibration import LEAST_CONFIDENCE
 from fairseq_pepe.text.words import WordList
 
 Swap = tuple[str, str]
@@ -33,11 +35,12 @@ _MOST_ANALOGIES, _FAINTEST_ANALOGY = 2, 0.25
 
 
 class Clause(NamedTuple):
-    """One in which the user made the edit."""
+    """One in which the user could have made the edit."""
 
     spot: Spot
     others: dict[int, Swap]
     """The other swaps in it, by their places."""
+    is_made: bool
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Bond:
     """Otherwise, the letter that a partner ends in before it changes, or the one after."""
     partners: dict[str, str] = field(default_factory=dict)
     places: Places | None = None
+    occasions: Occasions | None = None
     alone: frozenset[str] = frozenset()
     """The neighbours beside which the word has needed no partner."""
 
@@ -69,6 +73,13 @@ class Bond:
         best = endings.most_common(_MOST_ANALOGIES)
         plain = (pair for pair, weight in best if weight >= _FAINTEST_ANALOGY * best[0][1])
         return [word.removesuffix(old) + new for old, new in plain]
+
+    def suits(self, spot: Spot) -> bool:
+        """Say whether the user makes the swap in clauses like this one."""
+        return not self.occasions or self.occasions.chance(self.occasion(spot)) >= LEAST_CONFIDENCE
+
+    def occasion(self, spot: Spot) -> Occasion:
+        return Occasion(spot, spot.place > 0 and self.may_change(spot, spot.place - 1))
 
     def may_change(self, spot: Spot, place: int) -> bool:
         """Say whether a word of the clause could be the partner, whatever its new form would be."""
@@ -91,7 +102,7 @@ def is_inflection(old: str, new: str, words: WordList | None) -> bool:
 
 
 def find_clauses(rows: Sequence[tuple[str, str]], swap: Swap, *, alike: bool) -> Iterator[Clause]:
-    """Find the swap in each (mt, pe). With `alike`, any change of the same last letters does."""
+    """Find its chances in each (mt, pe). With `alike`, any change of the same last letters does."""
     for mt, pe in rows:
         new_words, where = swaps_between(mt, pe), spots(mt)
         made = {
@@ -99,12 +110,16 @@ def find_clauses(rows: Sequence[tuple[str, str]], swap: Swap, *, alike: bool) ->
             for start, new in new_words.items()
             if start in where
         }
-        for start, (old, new) in made.items():
-            is_alike = (old[-1], new[-1]) == (swap[0][-1], swap[1][-1])
-            if (old, new) == swap or (alike and is_alike and is_inflection(old, new, None)):
-                starts = enumerate(where[start].starts)
-                others = {n: made[at] for n, at in starts if made.get(at, (old, new)) != (old, new)}
-                yield Clause(where[start], others)
+        for start, spot in where.items():
+            word = spot.words[spot.place].lower()
+            own = old, new = made.get(start, (word, word))
+            is_alike = old != new and (old[-1], new[-1]) == (swap[0][-1], swap[1][-1])
+            is_made = own == swap or (alike and is_alike and is_inflection(old, new, None))
+            if is_made or word == swap[0]:
+                others = {
+                    n: made[at] for n, at in enumerate(spot.starts) if made.get(at, own) != own
+                }
+                yield Clause(spot, others, is_made)
 
 
 @lru_cache(256)
@@ -112,7 +127,8 @@ def find_bond(
     rows: tuple[tuple[str, str], ...], swap: Swap, words: WordList | None, *, alike: bool
 ) -> Bond | None:
     """Return None where the swap usually stands alone."""
-    clauses = list(find_clauses(rows, swap, alike=alike))
+    every = list(find_clauses(rows, swap, alike=alike))
+    clauses = [clause for clause in every if clause.is_made]
     if len(clauses) < LEAST_CLAUSES:
         return None
     kinds = list(_kinds(clauses, None))
@@ -129,7 +145,8 @@ def find_bond(
         beside[_has_partner(bond, clause)].update(clause.spot.neighbours)
     alone = frozenset(neighbour for neighbour in beside[False] - beside[True] if neighbour.strip())
     choices = [choice for clause in clauses if (choice := _choice(bond, clause)).possible]
-    return replace(bond, places=Places.fit(choices), alone=alone)
+    occasions = Occasions.fit([bond.occasion(c.spot) for c in every], [c.is_made for c in every])
+    return replace(bond, places=Places.fit(choices), occasions=occasions, alone=alone)
 
 
 def _kinds(clauses: Sequence[Clause], words: WordList | None) -> Iterator[Bond]:
@@ -155,7 +172,7 @@ def _share(bond: Bond, clauses: Sequence[Clause]) -> float:
 
 def _choice(bond: Bond, clause: Clause) -> Choice:
     spot = clause.spot
-    changed = {place for place, swap in clause.others.items() if bond.is_partner(*swap)}
+    changed = {n for n, swap in clause.others.items() if bond.is_partner(*swap)}
     return Choice(
         spot, [n for n in spot.others if n in changed or bond.may_change(spot, n)], changed
     )

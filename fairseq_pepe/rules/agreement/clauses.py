@@ -11,6 +11,7 @@ from fairseq_pepe.text.segments import Edit
 
 WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", regex.V1)
 _CLAUSE = regex.compile(r"[^\p{Term}()\n…–—]+")
+_ASKS = regex.compile(r"\P{STerm}{0,400}+[?？؟]").match
 _LONGEST_CLAUSE = 40
 
 
@@ -20,6 +21,8 @@ class Spot(NamedTuple):
     words: tuple[str, ...]
     starts: tuple[int, ...]
     place: int
+    asks: bool
+    """Whether its sentence is a question."""
 
     @property
     def start(self) -> int:
@@ -41,10 +44,11 @@ def spots(text: str) -> dict[int, Spot]:
     found: dict[int, Spot] = {}
     for clause in _CLAUSE.finditer(text):
         every = list(WORD.finditer(text, *clause.span()))
+        asks = bool(_ASKS(text, clause.end()))
         for first in range(0, len(every), _LONGEST_CLAUSE):
             part = every[first : first + _LONGEST_CLAUSE]
             words, starts = tuple(w[0] for w in part), tuple(w.start() for w in part)
-            found |= {start: Spot(words, starts, place) for place, start in enumerate(starts)}
+            found |= {start: Spot(words, starts, place, asks) for place, start in enumerate(starts)}
     return found
 
 

@@ -64,12 +64,17 @@ class Partners:
             return []
         if bond.only and self._is_left_out(bond.only, spot):
             return None
+        if not (bond.only or bond.suits(spot)):
+            return None
         if _has_partner(bond, spot, swaps):
             return []
-        if partner := self._partner(bond, spot):
-            return [partner]
-        is_half = spot.others and bond.alone.isdisjoint(spot.neighbours)
-        return None if is_half else []
+        chances = self._chances(bond, spot)
+        place = max(chances, key=chances.__getitem__, default=None)
+        if place is None or chances[place] < _UNLIKELY:
+            return None if spot.others and bond.alone.isdisjoint(spot.neighbours) else []
+        start, word = spot.starts[place], spot.words[place]
+        new = self._new_form(bond, start, word) if chances[place] >= _LIKELY else None
+        return [Edit(start, start + len(word), new)] if new else None
 
     def is_whole(self, spot: Spot, swaps: Mapping[int, str]) -> bool:
         """Say whether the word at `spot` is known to have a partner, and has it among `swaps`."""
@@ -85,15 +90,6 @@ class Partners:
             return False
         chances = (self._chances(bond, leader, spot.place) for leader in leaders)
         return all(own[spot.place] < max(_UNLIKELY, *own.values()) for own in chances)
-
-    def _partner(self, bond: Bond, spot: Spot) -> Edit | None:
-        chances = self._chances(bond, spot)
-        place = max(chances, key=chances.__getitem__, default=None)
-        if place is None or chances[place] < _LIKELY:
-            return None
-        start, word = spot.starts[place], spot.words[place]
-        new = self._new_form(bond, start, word)
-        return Edit(start, start + len(word), new) if new else None
 
     def _chances(self, bond: Bond, spot: Spot, also: int | None = None) -> dict[int, float]:
         def is_possible(place: int) -> bool:
