@@ -110,8 +110,13 @@ def run_trials(experience: Experience, triplets: Sequence[Triplet], until: Ints)
 
 
 def outcome(mt: Sequence[Unit], edited: Sequence[Unit], pe: Sequence[Unit]) -> Outcome:
-    """An edit was kept if it lies on a shortest way from mt to pe."""
-    saved = Levenshtein.distance(mt, pe) - Levenshtein.distance(edited, pe)
-    if saved == Levenshtein.distance(mt, edited):
+    """An edit was kept if it lies on a shortest way from mt to pe.
+
+    Spaces count only for an edit of spaces alone, since editors are least consistent in those.
+    """
+    words = [[word for _, word in units] for units in (mt, edited, pe)]
+    before, after, wanted = (mt, edited, pe) if words[0] == words[1] else words
+    saved = Levenshtein.distance(before, wanted) - Levenshtein.distance(after, wanted)
+    if saved == Levenshtein.distance(before, after):
         return Outcome.KEPT
     return Outcome.UNDONE if saved < 0 else Outcome.RETYPED
