@@ -7,8 +7,10 @@ from hypothesis import given, settings, strategies
 from support import SAMPLE, awkward_text, read_table
 
 from fairseq_pepe import PostEditor, UnknownUserWarning
+from fairseq_pepe.memory import learning
 from fairseq_pepe.text.diffs import splice
 from fairseq_pepe.text.markup import find_markup
+from fairseq_pepe.text.segments import Triplet
 
 PLACES = ["hier", "dort", "oben", "unten", "vorn", "hinten", "innen", "außen", "links", "rechts"]
 VERBS = ["liegt", "klingelt", "bleibt"]
@@ -190,6 +192,17 @@ def test_three_contrary_corrections_in_a_row_retire_a_rule(learner, old, new, ex
 def test_a_term_that_is_usually_taken_survives_a_few_passes(learner, record):
     for number, choice in enumerate(record):
         teach(learner, *phones("Handy", "Mobiltelefon" if choice == "T" else "Handy", number, 1))
+    assert learner.edit(*NEW).text == "Wo liegt dein Mobiltelefon?"
+
+
+def test_a_run_at_the_end_of_a_long_import_is_only_suggested_until_it_is_taken(learner):
+    rows = [f"other {n} | Zeile {n} | Zeile {n}" for n in range(100)]
+    rows += [*phones("Handy", "Handy", 0, 25), *phones("Handy", "Mobiltelefon", 25, 3)]
+    log = [learning.Correction(Triplet("", *row.split(" | "))) for row in rows]
+    learning.learn(learner._pipeline.store, log, "log.tsv")
+    result = learner.edit(*NEW)
+    assert [result.text, result.suggestions[0].text] == [NEW[1], "Wo liegt dein Mobiltelefon?"]
+    teach(learner, *phones("Handy", "Mobiltelefon", 28, 1))
     assert learner.edit(*NEW).text == "Wo liegt dein Mobiltelefon?"
 
 

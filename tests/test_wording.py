@@ -27,8 +27,8 @@ LESSONS = {
         "Creo que usted canta muy bien. | Creo que tú cantas muy bien.",
     ],
     "questions and requests": [
-        f"{verb}en Sie {rest}? {other}en Sie bitte! | {verb}st du {rest}? {other} bitte!"
-        for verb, other in (("Kauf", "Geh"), ("Lern", "Komm"), ("Such", "Bleib"))
+        f"{verb}en Sie {rest}? {verb}en Sie {rest}! | {verb}st du {rest}? {verb} {rest}!"
+        for verb in ("Kauf", "Lern", "Such")
         for rest in ("das", "hier", "gern")
     ],
     "a term and its article elsewhere": [

@@ -35,5 +35,11 @@ def start_import(db: sqlite3.Connection, name: str) -> int:
     return db.execute(query, (name,)).lastrowid or 0
 
 
+def is_direct(db: sqlite3.Connection, number: int) -> bool:
+    """Say whether a row came as a correction, and not as part of a long log."""
+    query = "SELECT 1 FROM triplets WHERE id = ? AND is_direct"
+    return db.execute(query, (number,)).fetchone() is not None
+
+
 def is_trained(db: sqlite3.Connection, number: int) -> bool:
     return db.execute("SELECT 1 FROM trained WHERE triplet = ?", (number,)).fetchone() is not None

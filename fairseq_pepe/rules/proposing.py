@@ -84,6 +84,7 @@ def _propose(
     if cases := build_cases(experience, segments, until):
         scores = calibration.scores(cases.features, cases.habits)
         glances = glance_scores(cases, calibration, scores, len(experience)).tolist()
+        turns = calibration.turns(cases.features).tolist()
         for number, score in enumerate(scores.tolist()):
             candidate = cases.candidates[number]
             rules = [candidate.rule, *(rule for rule, _ in candidate.others)]
@@ -107,7 +108,9 @@ def _propose(
                 if score < _LEAST_HALF_SCORE:
                     proposal = proposal.doubted(_UNSURE)
                 binds = is_blocked or (is_retired and origin != TEAM)
-                found[candidate.row].append(replace(proposal, binds_others=binds))
+                found[candidate.row].append(
+                    replace(proposal, binds_others=binds, is_turn=turns[number])
+                )
     ranked = [
         _with_likely(segment.mt, _ranked(segment.mt, own), others)
         for segment, own, others in zip(segments, found, likely, strict=True)

@@ -59,6 +59,8 @@ class Proposal:
     binds_others: bool = False
     """The user has ended this edit, so its veto holds whoever else proposes it."""
     is_blocked: bool = False
+    is_turn: bool = False
+    """Its only claim to be sure is a run of takes, against the rule's earlier record."""
     is_half: bool = False
     """It is vetoed only for want of the word that changes with it, which may yet be found."""
     is_ordered: bool = False

@@ -81,6 +81,10 @@ class Calibration:
         scores = features @ self.weights
         return np.maximum(scores, self.habits[habits] + self.doubt * _shortfall(scores, habits))
 
+    def turns(self, features: Floats) -> Flags:
+        """Say of each candidate whether its record is mixed, and its weights alone fall short."""
+        return (features[:, _MIXED] > 0) & (features @ self.weights < LEAST_SCORE)
+
     def without_habits(self) -> Self:
         """A team has no habits: only a rule's score counts."""
         return replace(self, habits=np.full(len(Habit), self.habits[Habit.NONE]))
