@@ -11,7 +11,7 @@ STUDIES = ROOT / "scripts" / "studies"
 @pytest.mark.parametrize(
     ("grid", "tables", "runs"),
     [
-        ("variants", ["usp"], 2 + 8 * 3),
+        ("variants", ["usp"], 2 + 9 * 3),
         ("gpu", ["table"], 4),
         ("decoders", ["own", "general"], 1 + 14 * 3),
         ("alternatives", ["table"], 5),

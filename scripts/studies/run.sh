@@ -13,18 +13,20 @@ mkdir -p "$work"
 export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000
 
 backbone() {
-    [ -f "$work/backbone/tokenizer.json" ] || python scripts/small_backbone.py "$work/backbone" "$@"
+    script=$1
+    shift
+    [ -f "$work/backbone/tokenizer.json" ] || python "$script" "$work/backbone" "$@"
 }
 
 case $study in
 variants)
-    backbone "$table" --layers 2
+    backbone scripts/studies/bert_tiny.py "$table"
     pepe experiment scripts/studies/variants.toml -o "$work" --set "usp=$table" \
         --set "backbone=$work/backbone" "$@"
     ;;
 decoders)
     general=${GENERAL:-$data/mlqe-pe.en-de.tsv}
-    backbone "$table" "$general"
+    backbone scripts/small_backbone.py "$table" "$general"
     pepe experiment scripts/studies/decoders.toml -o "$work" --set "own=$table" \
         --set "general=$general" --set "backbone=$work/backbone" "$@"
     ;;
