@@ -42,6 +42,13 @@ def edit(pipeline):
     return call
 
 
+def test_a_term_is_held_back_where_an_elided_word_would_stand_before_a_consonant(edit):
+    terms = ["app | programme | appli", "email | adresse | e-mail"]
+    result = edit(terms, "Open the app or the email.", "Ouvrez l'appli ou l'e-mail.")
+    assert result.text == "Ouvrez l'appli ou l'adresse."
+    assert "elided" in result.declined[0].why
+
+
 @pytest.mark.parametrize(
     ("terms", "src", "mt", "expected"),
     [

@@ -36,6 +36,23 @@ SPACED = ["%1$s was moved. | % 1 $ s fue movido. | %1$s fue movido."]
 RENAMED = ["Hello {name} | Hola {nombre} | Hola {name}"]
 PILED = ["<1>Close it.</1> | Schließ es.<1></1> | <1>Schließ es.</1>"]
 PADDED = ["<b>Shut</b> it | <b> Schließ </b> es | <b>Schließ</b> es"]
+GIGABYTES = [
+    "4GB | Es hat 4GB RAM. | Es hat 4 GB RAM.",
+    "64GB | Kauf 64GB hier. | Kauf 64 GB hier.",
+]
+UNITS = [
+    *GIGABYTES,
+    "2TB | Nur 2TB frei. | Nur 2 TB frei.",
+    "5kg | Wiegt 5kg netto. | Wiegt 5 kg netto.",
+    "5mm | Misst 5mm genau. | Misst 5 mm genau.",
+]
+PAUSE = ["Good - very | Gut - sehr gut. | Gut – sehr gut."]
+PHONE = ["Call 1-22-33 | Ruf 1-22-33 an. | Ruf 1–22–33 an."]
+APOSTROPHE = ["The tree | Voici l'arbre. | Voici l’arbre."]
+QUOTES = ['Click "Go". | Kliknij "Dalej". | Kliknij „Dalej”.']
+ELLIPSIS = ["Loading... | Laden... | Laden…"]
+WIDE_STOP = ["Saved. | 已保存. | 已保存。"]
+KATAKANA = ["Check the server. | サーバを確認します。 | ホストを確認します。"]
 TURKISH = [
     "Send a message. | Bir mesaj gönderin. | Bir ileti gönderin.",
     "Too much light. | Çok ışık var. | Çok aydınlık var.",
@@ -70,6 +87,32 @@ def teach(editor, rows):
         (THOUSANDS, "3.142", "Etwa 3,142", None),
         (DECIMAL + THOUSANDS, "1,234,567.8", "Nur 1,234,567.8", "Nur 1.234.567,8"),
         (TO_ENGLISH, "Ja, 1.500 in 0,5 h", "Yes, 1,500 in 0,5 h", "Yes, 1,500 in 0.5 h"),
+        (DECIMAL, "GPT-3.5, HTTP/1.1, 10.1000/182", "GPT-3.5, HTTP/1.1, 10.1000/182", None),
+        (DECIMAL, "Version 2.1 is out", "La version 2.1 est sortie", None),
+        (GIGABYTES, "With 128GB", "Mit 128GB mehr", "Mit 128 GB mehr"),
+        (GIGABYTES, "8K videos on 5G", "8K-Videos im 5G Netz", None),
+        (UNITS, "12cm and 3MB", "Mit 12cm und 3MB mehr", "Mit 12 cm und 3 MB mehr"),
+        (UNITS, "3D, 1920x1080, the 80s", "3D-Druck, 1920x1080, die 80er Jahre", None),
+        (UNITS, "H2O in #00ff00", "H2O in #00ff00", None),
+        (PAUSE, "", "E-Mail - Ein- und Ausgang", "E-Mail – Ein- und Ausgang"),
+        (RANGE, "", "Ruf 555-123-4567 an", None),
+        (RANGE, "See CVE-2024-1234", "Siehe CVE-2024-1234", None),
+        (PHONE, "", "Wähl 555-123-4567 nun", "Wähl 555–123–4567 nun"),
+        (APOSTROPHE, "", "C'est 'bon' ici.", "C’est 'bon' ici."),
+        (QUOTES, "", 'Ekrany 27" i 32" są.', None),
+        (QUOTES, "", 'Model "Pro 5" jest.', "Model „Pro 5” jest."),
+        (QUOTES, 'Use ["a", "b"]', 'Użyj ["a", "b"]', None),
+        (ELLIPSIS, "", "Bitte warten... Gleich da.", "Bitte warten… Gleich da."),
+        (WIDE_STOP, "Wait...", "请等待...", None),
+        (WIDE_STOP, "1. Open it.", "1. 打开文件.", "1. 打开文件。"),
+        (WIDE_STOP, "Acme Inc. agreed.", "Acme Inc.表示同意.", "Acme Inc.表示同意。"),
+        (
+            KATAKANA,
+            "The server or observer",
+            "サーバかオブザーバかサーバント",
+            "ホストかオブザーバかサーバント",
+        ),
+        (QUESTIONS, "- Leave?", "- Salir ya?", None),
         (RANGE, "E-mail in 2-3 days", "E-Mail in 2-3 Tagen", "E-Mail in 2–3 Tagen"),
         (COLON, "Time: 12:30", "Une heure: 12:30", "Une heure : 12:30"),
         (QUESTIONS, "Pay 2.5 euros?", " Pagar 2.5 euros?", " ¿Pagar 2.5 euros?"),

@@ -20,6 +20,7 @@ from fairseq_pepe.proposers.terms.usage import (
     Use,
     article_edits,
     article_for,
+    breaks_elision,
     find_uses,
 )
 from fairseq_pepe.rules.counting.translations import usual_translation
@@ -30,6 +31,7 @@ from fairseq_pepe.text.segments import Edit, Segment, Term
 
 _ORIGIN = "glossary"
 _LONGEST_ACRONYM = 4
+_ELIDED = "the word before it is elided, and its full form is not known"
 
 
 class GlossaryProposer(MemoryProposer):
@@ -93,7 +95,7 @@ def _replacement(
     if isinstance(use, Mismatch):
         return (edit,), str(use)
     if use is None:
-        return (edit,), ""
+        return (edit,), _ELIDED if breaks_elision(mt.text, old, new) else ""
     return (*article_edits(mt.text, old.start, use, dotless), edit), ""
 
 

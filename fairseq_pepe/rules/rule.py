@@ -43,6 +43,7 @@ _WHERE = {
     units.DECIMAL: "as a decimal mark",
     units.THOUSANDS: "between thousands",
     units.BETWEEN_DIGITS: "between digits",
+    units.INCHES: "after a number",
     units.START: "at the start",
     units.START_OF_QUESTION: "before a question",
     units.START_OF_EXCLAMATION: "before an exclamation",

@@ -22,11 +22,11 @@ Values = tuple[str, ...]
 
 # Stand-ins cannot be confused with text, since a text's own would be markup.
 EDGE, NUMBER, MARKUP, CAPITAL, SMALL, GRAPHEME, ANY, CLOSING = map(stand_in, range(16, 24))
-ROLES = tuple(map(stand_in, range(24, 34)))
+ROLES = tuple(map(stand_in, range(24, 35)))
 """A role parts marks or edges that look alike, so that a rule for one is no rule for another."""
 DECIMAL, THOUSANDS, BETWEEN_DIGITS = ROLES[:3]
 START, START_OF_QUESTION, START_OF_EXCLAMATION, START_AT_MARKUP = ROLES[3:7]
-END, END_AFTER_WORD, END_AFTER_STOP = ROLES[7:]
+END, END_AFTER_WORD, END_AFTER_STOP, INCHES = ROLES[7:]
 PADDING = 2
 """The edge units on each side of a text, so that every word has neighbours."""
 _SHORTEST_STEM = 3
@@ -39,6 +39,8 @@ _UNIT = regex.compile(
 _IS_UNSPACED = regex.compile(rf"(?=\p{{L}})[{UNSPACED}]").match
 _IS_TERMINAL = regex.compile(r"\p{STerm}").match
 _IS_STOP = regex.compile(r"[\p{Term}…]").match
+_OPENS_SPEECH = regex.compile(r"[\p{Pd}\p{Ps}\p{Quotation_Mark}]").match
+"""A question's opening mark goes after one of these."""
 _FIRST_STOP = regex.compile(r"[?!¿¡]|\p{Term}(?!\S)")
 _BETWEEN_DIGITS = regex.compile(r"(?<=\d)[^\w\s](?=\d)")
 _NO_SOFT_MARKS = dict.fromkeys(map(ord, SOFT_MARKS))
@@ -78,8 +80,11 @@ class Text:
         self._roles = self._edge_roles(markup) | self._roles_in_numbers()
         hashes, opens_sentence, in_quotes = [], True, False
         for place, (gap, word) in enumerate(self.units):
-            closes = word == '"' and not (in_quotes := not in_quotes)
-            role, is_markup = CLOSING if closes else self._roles.get(place, ""), word in markup
+            role, is_markup = self._roles.get(place, ""), word in markup
+            if word == '"' and not (in_quotes or gap) and self.units[place - 1][1].isdecimal():
+                role = self._roles[place] = INCHES
+            elif word == '"' and not (in_quotes := not in_quotes):
+                role = CLOSING
             values, packed, ends_sentence = describe(
                 gap, MARKUP if is_markup else word, opens_sentence, role, self.has_dotless_i
             )
@@ -96,6 +101,7 @@ class Text:
         first, last = self.units[PADDING][1], self.units[-PADDING - 1][1]
         stop = found[0] if (found := _FIRST_STOP.search(self.text)) else ""
         start = {"?": START_OF_QUESTION, "!": START_OF_EXCLAMATION}.get(stop, START)
+        start = START if _OPENS_SPEECH(first) else start
         end = END_AFTER_WORD if last[:1].isalnum() else END_AFTER_STOP if _IS_STOP(last) else END
         return {
             PADDING - 1: START_AT_MARKUP if first in markup else start,

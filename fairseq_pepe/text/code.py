@@ -41,12 +41,17 @@ _IF_IN_SRC = [
     rf"(?<![{_LETTER}.])(?!\d++(?!\p{{L}})|\w\.(?:\p{{Lu}}|\w(?!\w)|\w\w\.(?!\w)))"
     r"(?!\p{L}++\.\d++(?!\w))"
     rf"{_NAME}(?:(?:\.|::|->){_NAME})++",
+    rf"(?<![{_LETTER}-])[A-Z][A-Za-z]++(?:[-/]\d++(?:\.\d++)++|(?:-\d++){{2,}}+)",  # GPT-3.5
+    r"#(?:[\dA-Fa-f]{6}|[\dA-Fa-f]{8})\b|\b10\.\d{4,}+/\w[\w.-]*\w",  # a colour, a DOI
+    rf"{_START}[A-Za-z]++\d++[A-Za-z][A-Za-z\d]*+",  # H2O, a3f9c2
+    r"(?<=[a-z/])\?[a-z_]++=[\w&=%-]++|(?<![\w.-])[a-z][a-z_.-]*+@[a-z]++",
+    rf"\[{_QUOTED}(?:, ?{_QUOTED})++\]",
     rf"(?<![{_LETTER}.])\*?\.{_ASCII_NAME}",
     rf"{_START}(?={_LETTER}*?{_LETTER}_|[a-z]{{2,}}+[A-Z]){_NAME}",
     rf"(?<!{_IN_PATH})(?:{_FILE}(?:/{_FILE}){{2,}}+|{_FILE}(?:\\{_FILE})++"
     r"|[a-z_-]{3,}+/(?:[a-z_-]{3,}+|(?![A-Za-z])))(?<=\p{L}[\d/]*)",
     rf"(?<![{_LETTER}/-])[-/]{_ASCII_NAME}",
-    rf"(?:{_START}[:#]|@[:.]?){_ASCII_NAME}(?:[.:]{_ASCII_NAME})*+",
+    rf"(?:{_START}[:#~!]|@[:.]?){_ASCII_NAME}(?:[.:]{_ASCII_NAME})*+",
     rf"{_START}:[a-z_]++:|@\w++@|\[\[?{_ASCII_NAME}\]|\]\[[\w -]++\]",
     r"\[\d++, ?(?:\*|Inf)[\[\]]",  # the last of Laravel's and Symfony's plural ranges
     rf"{_START}{_ASCII_NAME}(?:\((?!s\))[\w, .'\"=*-]{{1,80}}+\)|\[\w*+\])",
@@ -61,7 +66,9 @@ _NUMBERED = r"\$[1-9](?![.,]?\d)"
 _ANYWHERE_PATTERN = regex.compile("|".join(_ANYWHERE), regex.V1)
 # These are tried one by one, so that a span that src lacks does not hide a part that it has.
 _IF_IN_SRC_PATTERNS = [regex.compile(kind, regex.V1) for kind in (*_IF_IN_SRC, _NUMBERED)]
-_HINT = regex.compile(r"[\\/_=@#$\[|§^~+]|[.:(]\S|--|->|\":|(?<![A-Za-z])-[A-Za-z]|[a-z][A-Z\d]")
+_HINT = regex.compile(
+    r"[\\/_=@#$\[|§^~+]|[.:(!]\S|--|->|\":|(?<![A-Za-z])-[A-Za-z]|[a-z][A-Z]|[A-Za-z]-?\d"
+)
 
 
 def code_spans(text: str, src: str) -> list[tuple[int, int]]:

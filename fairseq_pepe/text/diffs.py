@@ -25,6 +25,12 @@ _WORD = regex.compile(rf"(?=[{UNSPACED}]){CHARACTER}|[^\s{UNSPACED}]+")
 _LETTERS = rf"(?:(?=\w)(?![{UNSPACED}])\X)+"
 _UNIT = regex.compile(rf"{_LETTERS}(?:{WITHIN_WORD}{_LETTERS})*|{CHARACTER}")
 _LEAST_LIKENESS, _SHORT = 0.35, 60
+_IN_KATAKANA = regex.compile(r"(?<=\p{Word_Break=Katakana})\p{Word_Break=Katakana}").match
+
+
+def is_whole_katakana(text: str, start: int, end: int) -> bool:
+    """Unicode never breaks a word between two katakana: ログ is not in カタログ."""
+    return not (_IN_KATAKANA(text, start) or _IN_KATAKANA(text, end))
 
 
 def differences(

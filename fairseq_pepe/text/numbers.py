@@ -153,7 +153,7 @@ def _digits(number: Number) -> str:
 def _is_name(number: Number, twin: Number) -> bool:
     """Tell "Python 3.11" and "see Section 4.2" from "EUR 2.50"."""
     is_same = number.label.casefold() == twin.label.casefold()
-    if not (twin.is_name or (is_same and number.label and not number.label.islower())):
+    if not (twin.is_name or (is_same and not (number.label + twin.label).islower() and twin.label)):
         return False
     from babel.numbers import is_currency  # Babel is slow to import.
 

@@ -11,11 +11,10 @@ from rapidfuzz.distance import Prefix
 from fairseq_pepe.memory.terms import fold, term_words
 from fairseq_pepe.rules.units import View, read_text
 from fairseq_pepe.text.code import code_spans
+from fairseq_pepe.text.diffs import is_whole_katakana
 from fairseq_pepe.text.words import WordList, word_list
 
 _START, _LONGEST_ENDING, _LONGEST_PARTICLE = 2, 4, 2
-_IS_KATAKANA = regex.compile(r"\p{Word_Break=Katakana}").match
-"""Unicode never breaks a word between two of these: ログ is not in カタログ."""
 
 
 class Place(NamedTuple):
@@ -75,11 +74,9 @@ class Prose:
         units = self._read.units
         if units[last] == ("", "-") or (units[first - 1] == ("", "-") and not units[first][0]):
             return False
-        for cut in (first, last):
-            (_, before), (gap, after) = units[cut - 1], units[cut]
-            if not gap and _IS_KATAKANA(before) and _IS_KATAKANA(after):
-                return False
         start, end = self._read.span(first, last)
+        if not is_whole_katakana(self.text, start, end):
+            return False
         is_in_code = start in self._in_code or end - 1 in self._in_code
         return not is_in_code or self._in_code.isdisjoint((start - 1, end))
 

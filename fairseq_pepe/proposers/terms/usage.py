@@ -11,6 +11,7 @@ voll". "der", "das" and "den" are forms of one word. So:
 import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import regex
 from rapidfuzz.distance import Prefix
@@ -27,6 +28,8 @@ _MOST_ROWS, _LOOK_BACK, _LONGEST_ARTICLE = 200, 80, 3
 _WORD = r"\p{L}[\p{L}\p{M}]*"
 _BEFORE = regex.compile(rf"(?r)(?:(?P<second>{_WORD})(?:['’]| ))?(?P<first>{_WORD})(?:['’]| )")
 """Matches backwards, from the start of a term."""
+_AFTER_ELISION = regex.compile(r"(?<=\p{L}['’])").match
+_OPENS_SOFTLY = regex.compile(r"(?i)[aeiouyhæœ]").match
 
 
 class Before(NamedTuple):
@@ -119,6 +122,12 @@ def article_edits(mt: str, at: int, use: Use, dotless: bool) -> tuple[Edit, ...]
     if mt[start].isupper():
         article = upper(article, dotless) if mt.isupper() else capitalise(article, dotless)
     return edits_between(mt[start:at], article, start)
+
+
+def breaks_elision(mt: str, old: Place, new: str) -> bool:
+    """Say whether a word such as l' would come to stand before a consonant."""
+    is_elided = _AFTER_ELISION(mt, old.start) and _OPENS_SOFTLY(normalize("NFD", old.text))
+    return bool(is_elided and not _OPENS_SOFTLY(normalize("NFD", new)))
 
 
 def are_siblings(one: str, other: str, words: WordList | None) -> bool:

@@ -113,6 +113,14 @@ class Experience:
         rows = (slots[found == source][-1:] for source in sources)
         return tuple(int(self.rows.ids.values[slot]) for row in rows for slot in row)
 
+    def places_taking(self, take: int, sources: Ints) -> Ints:
+        """Return the sites in these sources at which this take's rule was taken."""
+        rule = self.takes["rule"][take]
+        slots = self._slots_taking(int(rule))
+        slots = slots[np.isin(self.rows.numbering.sources[slots], sources)]
+        takes = self.takes.in_rows(slots)
+        return self.takes["place"][takes[self.takes["rule"][takes] == rule]].astype(np.int64)
+
     def shown(self, ids: Sequence[int]) -> tuple[int, ...]:
         """Return those of the ids whose rows an explanation may quote."""
         return tuple(ids)

@@ -67,6 +67,12 @@ class Takes:
         fits = (self.patterns.take(takes) == patterns.take(owners)).nonzero()[0]
         return owners.take(fits), takes.take(fits)
 
+    def in_rows(self, slots: Ints) -> Ints:
+        """Return the numbers of all the takes in these rows."""
+        bounds = self._sites.starts
+        firsts, ends = (self._before.values.take(bounds[slots + step]) for step in (0, 1))
+        return ranges(firsts, ends - firsts)[1]
+
     def slots_taking(self, rule_keys: Ints) -> tuple[Ints, Ints]:
         """Return the rows that took each rule, removed ones too: whose each is, and its slot."""
         owners, ranks = self._by_rule.ranks(rule_keys)

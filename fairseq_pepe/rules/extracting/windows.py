@@ -8,7 +8,7 @@ from itertools import pairwise
 from rapidfuzz.distance import Prefix
 
 from fairseq_pepe.rules.rule import LONGEST, Window
-from fairseq_pepe.rules.units import PADDING, Text
+from fairseq_pepe.rules.units import GRAPHEME, PADDING, Text, View
 from fairseq_pepe.text.diffs import differences
 
 Block = tuple[int, int, int, int]
@@ -94,7 +94,14 @@ def _parts(mt: Text, pe: Text, block: Block) -> list[Block]:
         ]
     else:
         pairs = []
-    return [(old, old + 1, new, new + 1) for old, new in pairs]
+    return [(old, old + 1, new, new + 1) for old, new in pairs if not _is_fragment(mt, old, i, j)]
+
+
+def _is_fragment(mt: Text, place: int, start: int, end: int) -> bool:
+    """A dot of "..." means nothing alone, and nor does one character of an unspaced word."""
+    kind = mt.values[place][View.CLASS]
+    beside = (other for other in (place - 1, place + 1) if start <= other < end)
+    return kind in (GRAPHEME, ".") and any(mt.values[n][View.CLASS] == kind for n in beside)
 
 
 def _letters(text: Text, place: int) -> int:

@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 import numpy as np
+import regex
 
 from fairseq_pepe.rules.counting.arrays import Flags, Ints
 from fairseq_pepe.rules.counting.chances import IN_A_ROW
@@ -13,7 +14,9 @@ from fairseq_pepe.rules.extracting.windows import Company, are_forms
 from fairseq_pepe.rules.rule import SHAPES
 from fairseq_pepe.rules.scoring.candidates import Candidate
 from fairseq_pepe.rules.scoring.cues import src_supports
+from fairseq_pepe.rules.scoring.overreach import overreach
 from fairseq_pepe.rules.units import CAPITAL, ENDS, GRAPHEME, PADDING, SMALL, View
+from fairseq_pepe.text.diffs import is_whole_katakana
 
 _SLIGHT_WORD, _LONGEST_TERM = 5, 3
 _LATELY, _USUAL_ODDS = 20, 2.5
@@ -107,7 +110,18 @@ def objection(
             and not src_supports(experience, evidence.took_in[row], src)
         ):
             return "neither src nor its neighbours show that it is a whole word here"
-    return ""
+    if _cuts_katakana(candidate):
+        return "it is part of a longer word here, and stands alone elsewhere in the segment"
+    return overreach(experience, candidate, evidence, row, src)
+
+
+def _cuts_katakana(candidate: Candidate) -> bool:
+    """Where ログ stands alone, that is what src's "log" became, and not the end of カタログ."""
+    text, (start, end) = candidate.text.text, candidate.span
+    return not is_whole_katakana(text, start, end) and any(
+        is_whole_katakana(text, *other.span())
+        for other in regex.finditer(regex.escape(text[start:end]), text)
+    )
 
 
 def _is_there_already(candidate: Candidate) -> bool:
