@@ -1,7 +1,8 @@
 """What the package raises and warns."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 class PepeError(Exception):
@@ -42,6 +43,18 @@ def file_error(place: object, error: OSError, remedy: str) -> PepeError:
     if sys.platform == "win32" and isinstance(error, PermissionError):
         remedy = "If it is open in another program, close it there. If not, check its permissions."
     return PepeError(f"{place}: {error.strerror}. {remedy}".rstrip())
+
+
+@contextmanager
+def reading_as(kind: str, place: str, remedy: str) -> Iterator[None]:
+    """Report any failure as the file's. zipfile and openpyxl pass on whatever is raised in them."""
+    try:
+        yield
+    except PepeError:
+        raise
+    except Exception as error:
+        why = first_line(error)
+        raise PepeError(f"{place}: not a readable {kind} ({why}). {remedy}") from error
 
 
 def first_line(error: BaseException) -> str:

@@ -10,7 +10,7 @@ from copy import copy
 from functools import partial
 from typing import IO
 
-from fairseq_pepe.errors import PepeError, first_line
+from fairseq_pepe.errors import PepeError, reading_as
 from fairseq_pepe.formats.source import Source
 from fairseq_pepe.formats.units import Change, Document, Unit
 
@@ -78,7 +78,7 @@ class Archive:
     @contextmanager
     def _opened(self) -> Iterator[zipfile.ZipFile]:
         with (
-            _reporting(self._source, self._remedy),
+            reading_as("zip", self._source.name, self._remedy),
             self._source.open() as file,
             zipfile.ZipFile(file) as archive,
         ):
@@ -93,7 +93,7 @@ def rewrite(source: Source, writers: Mapping[str, PartWriter], output: IO[bytes]
         return
     packed = io.BytesIO()  # Written to a pipe, a zip takes a form that not all programs read.
     with (
-        _reporting(source, "Save it again."),
+        reading_as("zip", source.name, "Save it again."),
         source.open() as file,
         zipfile.ZipFile(file) as old,
         zipfile.ZipFile(packed, "w") as new,
@@ -114,15 +114,3 @@ def _write_part(read: PartReader, changes: list[Change], part: Source, output: I
 
 def _place(source: Source, name: str) -> str:
     return f"{source.name}, {name}"
-
-
-@contextmanager
-def _reporting(source: Source, remedy: str) -> Iterator[None]:
-    try:
-        yield
-    except PepeError:
-        raise
-    except Exception as error:  # zipfile passes on whatever its decompressors raise.
-        raise PepeError(
-            f"{source.name}: not a readable zip ({first_line(error)}). {remedy}"
-        ) from error

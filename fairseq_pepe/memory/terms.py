@@ -11,7 +11,7 @@ import regex
 from fairseq_pepe.memory.reach import Reach, members_of
 from fairseq_pepe.memory.rows import start_import
 from fairseq_pepe.memory.store import Store
-from fairseq_pepe.rules.units import hash_value, plain, split_units
+from fairseq_pepe.rules.units import composed, hash_value, split_units
 from fairseq_pepe.text.diffs import WITHIN_WORD
 from fairseq_pepe.text.languages import language_tag
 from fairseq_pepe.text.segments import Segment, Term
@@ -115,4 +115,4 @@ def term_words(term: str) -> list[str]:
 
 def fold(word: str) -> str:
     """Ignore case, also that of İ and ı, and composition and soft hyphens."""
-    return plain(word).replace("İ", "i").replace("ı", "i").casefold()
+    return composed(word).replace("İ", "i").replace("ı", "i").casefold()

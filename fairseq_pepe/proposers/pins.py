@@ -17,7 +17,7 @@ from fairseq_pepe.proposers.protocol import MemoryProposer
 from fairseq_pepe.rules.extracting.lessons import MOST_UNITS
 from fairseq_pepe.rules.proposing import OWN
 from fairseq_pepe.rules.rule import SHAPES, Rule
-from fairseq_pepe.rules.units import Text, View, plain, read_text, split_units
+from fairseq_pepe.rules.units import Text, View, composed, read_text, split_units
 from fairseq_pepe.text.capitals import capitalise
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.proposals import Proposal, Record
@@ -63,10 +63,10 @@ def _written(rule: Rule, text: Text) -> Iterator[Edit]:
     wanted = _words(rule.old)
     for start, (_, word) in enumerate(text.units):
         opens = text.values[start][View.LOWERED] == wanted[0][1]
-        if not opens and plain(word) != wanted[0][1]:
+        if not opens and composed(word) != wanted[0][1]:
             continue
         rest = text.units[start + 1 : start + len(wanted)]
-        if [(bool(gap), plain(other)) for gap, other in rest] == wanted[1:]:
+        if [(bool(gap), composed(other)) for gap, other in rest] == wanted[1:]:
             first, last = text.span(start, start + len(wanted))
             if rule.new:
                 new = capitalise(rule.new, text.has_dotless_i) if opens else rule.new
@@ -78,7 +78,7 @@ def _written(rule: Rule, text: Text) -> Iterator[Edit]:
 @lru_cache(maxsize=4096)
 def _words(text: str) -> list[tuple[bool, str]]:
     """Return each word or mark, and whether a space of any kind stands before it."""
-    return [(bool(gap), plain(word)) for gap, word in split_units(text)]
+    return [(bool(gap), composed(word)) for gap, word in split_units(text)]
 
 
 def _deletion(text: Text, start: int, end: int) -> Edit:

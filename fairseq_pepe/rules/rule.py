@@ -223,8 +223,8 @@ def _pattern(text: Text, shape: Shape, start: int) -> str:
 
 def _open_part(word: str, view: View) -> str:
     if view in ENDS:
-        return units.plain(word)[: -ENDS[view]]
+        return units.composed(word)[: -ENDS[view]]
     if view in STEMS:
-        word = units.plain(word)
+        word = units.composed(word)
         return word[len(word) - STEMS[view] :]
     return word

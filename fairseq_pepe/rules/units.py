@@ -173,7 +173,7 @@ def describe(
     gap: str, word: str, opens_sentence: bool = False, role: str = "", dotless: bool = False
 ) -> tuple[Values, bytes, bool]:
     """Return a unit's views, their hashes, and whether a sentence starts after it."""
-    word = plain(word)
+    word = composed(word)
     kind, lowered, parts = word or EDGE, "", [""] * (len(ENDS) + len(STEMS))
     if word.isdecimal():
         kind = NUMBER
@@ -195,7 +195,7 @@ def describe(
     return values, packed, not word or (not role and bool(_IS_TERMINAL(word)))
 
 
-def plain(word: str) -> str:
+def composed(word: str) -> str:
     """Compose a word, and leave out its soft hyphens."""
     if word.isascii():
         return word

@@ -16,7 +16,7 @@ from itertools import chain
 from typing import IO, Any
 from xml.sax.saxutils import escape
 
-from fairseq_pepe.errors import PepeError, first_line
+from fairseq_pepe.errors import PepeError, reading_as
 from fairseq_pepe.formats import archives, xml_tree
 from fairseq_pepe.formats.options import FileOptions
 from fairseq_pepe.formats.patches import Patch, write_patched
@@ -33,6 +33,7 @@ from fairseq_pepe.formats.tables.sheets import (
 )
 from fairseq_pepe.formats.units import Skipped
 
+_REMEDY = "Save it as .xlsx, with no password."
 _MAX_CELL, _MAX_ROWS, _MAX_COLUMNS = 32_767, 1_048_576, 16_384
 _UNWRITABLE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)")
 
@@ -129,7 +130,7 @@ def _opened(source: Source) -> Iterator[Any]:
     import openpyxl
 
     with source.open() as file:
-        with _reporting(source.name):
+        with reading_as("workbook", source.name, _REMEDY):
             archive = zipfile.ZipFile(file)
             source.require_size(sum(member.file_size for member in archive.infolist()))
             for name in archive.namelist():
@@ -141,25 +142,15 @@ def _opened(source: Source) -> Iterator[Any]:
             yield book
 
 
-@contextmanager
-def _reporting(place: str) -> Iterator[None]:
-    try:
-        yield
-    except PepeError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise.
-        raise PepeError(
-            f"{place}: not a readable workbook ({first_line(error)}). "
-            "Save it as .xlsx, with no password."
-        ) from error
-
-
 def _lines(source: Source, sheet: Any) -> Iterator[Line]:
     # The public iter_rows pads each row up to its last styled cell, which may be the 16,384th.
     from openpyxl.worksheet._reader import WorkSheetParser
 
     book = sheet.parent
-    with _reporting(f"{source.name}, sheet {sheet.title}"), sheet._get_source() as part:
+    with (
+        reading_as("workbook", f"{source.name}, sheet {sheet.title}", _REMEDY),
+        sheet._get_source() as part,
+    ):
         parser = WorkSheetParser(
             part,
             sheet._shared_strings,

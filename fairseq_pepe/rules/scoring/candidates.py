@@ -13,7 +13,7 @@ from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.counting.sites import Sites
 from fairseq_pepe.rules.rule import SHAPES, Rule, Shape, is_literal
 from fairseq_pepe.rules.spelling import WORD, Speller, Spelling
-from fairseq_pepe.rules.units import ENDS, STEMS, Text, Unit, View, plain, split_units
+from fairseq_pepe.rules.units import ENDS, STEMS, Text, Unit, View, composed, split_units
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.segments import Edit
 
@@ -58,8 +58,8 @@ class Candidate:
     @cached_property
     def words(self) -> tuple[set[str], set[str]]:
         """The units that it drops, and those that it adds."""
-        old = {plain(word) for _, word in self.text.units[self.start : self.end]}
-        new = {plain(word) for _, word in self.new_units}
+        old = {composed(word) for _, word in self.text.units[self.start : self.end]}
+        new = {composed(word) for _, word in self.new_units}
         return old - new, new - old
 
     def respelled(self, speller: Speller, shape: Shape, *, mend: bool) -> tuple[Self, Spelling]:
