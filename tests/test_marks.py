@@ -53,6 +53,9 @@ QUOTES = ['Click "Go". | Kliknij "Dalej". | Kliknij „Dalej”.']
 ELLIPSIS = ["Loading... | Laden... | Laden…"]
 WIDE_STOP = ["Saved. | 已保存. | 已保存。"]
 KATAKANA = ["Check the server. | サーバを確認します。 | ホストを確認します。"]
+MILES = ["10 miles | Je to 10 mil. | Je to 16 km."]
+ARABIC_DIGITS = ["5 days | بعد 5 أيام | بعد ٥ أيام"]
+BRAND = ["The phone rings. | De telefoon belt. | De iPhone belt."]
 TURKISH = [
     "Send a message. | Bir mesaj gönderin. | Bir ileti gönderin.",
     "Too much light. | Çok ışık var. | Çok aydınlık var.",
@@ -113,6 +116,11 @@ def teach(editor, rows):
             "ホストかオブザーバかサーバント",
         ),
         (QUESTIONS, "- Leave?", "- Salir ya?", None),
+        (MILES, "Just 10 miles", "Jen 10 mil", "Jen 16 km"),
+        (MILES, "Just 2.10 miles", "Jen 2,10 mil", None),
+        (ARABIC_DIGITS, "", "هناك 5 ملفات MP5 و 2.5", "هناك ٥ ملفات MP5 و 2.5"),
+        (BRAND, "", "Telefoon zoeken", "iPhone zoeken"),
+        (LOWER, "&Port", "&Port kiezen", "&Poort kiezen"),
         (RANGE, "E-mail in 2-3 days", "E-Mail in 2-3 Tagen", "E-Mail in 2–3 Tagen"),
         (COLON, "Time: 12:30", "Une heure: 12:30", "Une heure : 12:30"),
         (QUESTIONS, "Pay 2.5 euros?", " Pagar 2.5 euros?", " ¿Pagar 2.5 euros?"),
@@ -228,3 +236,9 @@ def test_a_repair_loses_no_word(parts):
             assert all(one.end <= other.start for one, other in pairwise(edits))
             assert splice(mt, edits).count("Wort") == mt.count("Wort")
             assert splice(mt, edits).count(".") == mt.count(".")
+
+
+def test_a_unit_that_was_converted_is_not_suggested_for_another_number(learner):
+    teach(learner, MILES)
+    result = learner.edit("20 miles", "Je to 20 mil.")
+    assert (result.text, result.suggestions) == ("Je to 20 mil.", ())

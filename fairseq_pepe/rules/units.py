@@ -43,6 +43,7 @@ _OPENS_SPEECH = regex.compile(r"[\p{Pd}\p{Ps}\p{Quotation_Mark}]").match
 """A question's opening mark goes after one of these."""
 _FIRST_STOP = regex.compile(r"[?!¿¡]|\p{Term}(?!\S)")
 _BETWEEN_DIGITS = regex.compile(r"(?<=\d)[^\w\s](?=\d)")
+_ACCELERATORS = ("&", "_", "~")
 _NO_SOFT_MARKS = dict.fromkeys(map(ord, SOFT_MARKS))
 
 
@@ -88,8 +89,11 @@ class Text:
             values, packed, ends_sentence = describe(
                 gap, MARKUP if is_markup else word, opens_sentence, role, self.has_dotless_i
             )
-            opens_sentence = ends_sentence or (
-                is_markup and (opens_sentence or bool(opens_branch(word)))
+            is_silent = is_markup or word in _ACCELERATORS
+            opens_sentence = (
+                ends_sentence
+                or (is_silent and opens_sentence)
+                or (is_markup and bool(opens_branch(word)))
             )
             self.values.append(values)
             hashes.append(packed)

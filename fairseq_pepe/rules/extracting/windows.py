@@ -83,6 +83,8 @@ def find_windows(mt: Text, pe: Text, blocks: list[Block]) -> Iterator[tuple[Wind
 def _parts(mt: Text, pe: Text, block: Block) -> list[Block]:
     """Pair off single units: all where the counts agree, or else like ones at the ends."""
     i, j, k, m = block
+    if _converts_a_quantity(mt, pe, block):
+        return []
     if j - i == m - k <= 3:
         pairs = list(zip(range(i, j), range(k, m), strict=True))
     elif i < j and k < m:
@@ -95,6 +97,16 @@ def _parts(mt: Text, pe: Text, block: Block) -> list[Block]:
     else:
         pairs = []
     return [(old, old + 1, new, new + 1) for old, new in pairs if not _is_fragment(mt, old, i, j)]
+
+
+def _converts_a_quantity(mt: Text, pe: Text, block: Block) -> bool:
+    """Even "10 miles" -> "16 km" does not show that miles become km."""
+    i, j, k, m = block
+    has_word = any(map(mt.is_word, range(i, j)))
+    old, new = (
+        {word for _, word in units if word.isdecimal()} for units in (mt.units[i:j], pe.units[k:m])
+    )
+    return has_word and bool(old - new and new - old)
 
 
 def _is_fragment(mt: Text, place: int, start: int, end: int) -> bool:

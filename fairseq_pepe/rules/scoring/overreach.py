@@ -1,9 +1,10 @@
-"""Places that match a rule for a mark or a space, but are unlike all those where it was taken.
+"""Places that match a rule for a mark, a space or a number, but are unlike its takes.
 
     taught                       is no ground for
     4GB -> 4 GB                  8K-Videos -> 8 K-Videos
     gut - sehr -> gut – sehr     E-Mail -> E–Mail
     3-5 -> 3–5                   555-123-4567 -> 555–123–4567
+    10 mi -> 16 km               2.10 mi -> 2.16 km
     好. -> 好。                  好... -> 好。。。
 
 A user who does make such an edit has taught it, and gets it from then on.
@@ -20,6 +21,7 @@ from fairseq_pepe.rules.counting.evidence import Evidence
 from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.scoring.candidates import Candidate
 from fairseq_pepe.rules.units import CAPITAL, NUMBER, PADDING, SMALL, View, hash_value
+from fairseq_pepe.text.numbers import find_numbers
 
 _Seen = Callable[[Ints, View], Ints]
 """Gives the hash of the unit at each place."""
@@ -27,6 +29,7 @@ _Seen = Callable[[Ints, View], Ints]
 _SPLITS_A_WORD = (NUMBER + CAPITAL, NUMBER + SMALL)
 _JOINERS = ("-", "'", ".")
 _JOINED = [hash_value(kind) for kind in (CAPITAL, SMALL, NUMBER)]
+_AFTER_LETTER = regex.compile(r"(?<=\p{Lu})\d").match
 _GOES_ON = regex.compile(r"\d|-\p{L}").match
 
 
@@ -39,6 +42,8 @@ def overreach(
         return experience.places_taking(int(evidence.take[row]), evidence.took_in[row])
 
     text, start, took = candidate.text, candidate.start, evidence.took[row]
+    if candidate.rule.numbers and _cuts_a_number(candidate):
+        return "its digits are only a part of a number or a name here"
     if candidate.rule.old in _SPLITS_A_WORD:
         words = {*experience.sites.seen(takes() + 1, View.WORD).tolist()}
         if not (took[RIGHT] or (len(words) > 1 and _looks_like_a_unit(candidate, src))):
@@ -60,6 +65,15 @@ def overreach(
     if mark != "." and _spacing(seen, here)[0] not in _spacing(experience.sites.seen, takes()):
         return "it was never taken with such spaces around it"
     return ""
+
+
+def _cuts_a_number(candidate: Candidate) -> bool:
+    text, (start, end) = candidate.text.text, candidate.span
+    return bool(_AFTER_LETTER(text, start)) or any(
+        number.start < edge < number.end and text[digit].isdecimal()
+        for number in find_numbers(text)
+        for edge, digit in ((start, start), (end, end - 1))
+    )
 
 
 def _looks_like_a_unit(candidate: Candidate, src: str) -> bool:
