@@ -136,7 +136,7 @@ def test_a_quote_mark_changes_only_with_its_partner(learner):
     teach(
         learner, 'Er sagt "gut" dazu. | Er sagt „gut“ dazu.', 'Nur "eins" hier. | Nur „eins“ hier.'
     )
-    assert "partner" in why_not(learner, 'Ein Rohr mit 5" Breite')
+    assert "partner" in why_not(learner, 'Ein Rohr mit "Breite')
     assert edited(learner, '"Ja" und "Nein danke"') == "„Ja“ und „Nein danke“"
     opening, closing = learner.edit("", 'Sie meint "so" heute.').edits
     assert opening.rule == closing.rule == opening.reason.split()[1]
