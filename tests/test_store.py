@@ -90,7 +90,7 @@ def test_a_read_only_folder_edits_and_refuses_to_learn(learner, tmp_path, monkey
     monkeypatch.setattr(store.os, "access", lambda *_: False)  # Permissions do not bind root.
     editor = PostEditor.load(tmp_path / "model")
     assert editor.edit("b", "Kein Wagen").text == "Kein Auto"
-    with pytest.raises(PepeError, match="permissions"):
+    with pytest.raises(PepeError, match="read-only"):
         editor.learn("b", "Kein Wagen", "Kein Auto")
     assert {path: path.read_bytes() for path in (tmp_path / "model").iterdir()} == before
 
