@@ -20,13 +20,10 @@ from fairseq_pepe.memory import (
 from fairseq_pepe.memory.lessons import add_lesson
 from fairseq_pepe.memory.reach import Reach, Shelf
 from fairseq_pepe.memory.repeats import SAME, Key, Past, history, seen_before
-from fairseq_pepe.memory.rows import read_triplets, start_import
+from fairseq_pepe.memory.rows import MOST_DIRECT, read_triplets, start_import
 from fairseq_pepe.memory.store import Store, mending
 from fairseq_pepe.rules.extracting.lessons import Lesson, draw_lesson
 from fairseq_pepe.text.segments import Triplet
-
-_MOST_DIRECT = 100
-"""A user's rows in a file of up to this many are direct corrections."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +153,7 @@ def _to_store(
     seen = seen_before(db, [(key, correction.triplet.pe) for key, correction in given], past)
     rows, grown = [], set()
     for place, (key, correction) in enumerate(given):
-        is_direct = times[key] == 1 and sizes[key.user] <= _MOST_DIRECT
+        is_direct = times[key] == 1 and sizes[key.user] <= MOST_DIRECT
         is_last, pe = place == lasts[key], correction.triplet.pe
         is_new = is_last and not _is_known(db, key, pe, past[key], is_direct)
         is_lone_call = not is_file and sizes[key.user] == 1

@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fairseq_pepe.text.segments import Segment, Triplet
 
+MOST_DIRECT = 100
+"""A user's rows in a file of up to this many are direct corrections."""
+
 
 def segment_key(segment: Segment) -> bytes:
     return text_key(segment.src, segment.mt)
@@ -35,10 +38,13 @@ def start_import(db: sqlite3.Connection, name: str) -> int:
     return db.execute(query, (name,)).lastrowid or 0
 
 
-def is_direct(db: sqlite3.Connection, number: int) -> bool:
-    """Say whether a row came as a correction, and not as part of a long log."""
-    query = "SELECT 1 FROM triplets WHERE id = ? AND is_direct"
-    return db.execute(query, (number,)).fetchone() is not None
+def is_logged(db: sqlite3.Connection, number: int) -> bool:
+    """Say whether a row came in a long file of its user's, and not as a direct correction."""
+    query = (
+        "SELECT 1 FROM triplets AS own JOIN triplets AS other USING (import, user)"
+        " WHERE own.id = ? AND NOT own.is_direct LIMIT 1 OFFSET ?"
+    )
+    return db.execute(query, (number, MOST_DIRECT)).fetchone() is not None
 
 
 def is_trained(db: sqlite3.Connection, number: int) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from fairseq_pepe.memory import rulebook
-from fairseq_pepe.memory.rows import is_direct, is_trained
+from fairseq_pepe.memory.rows import is_logged, is_trained
 from fairseq_pepe.proposers.examples import fitted, with_fractions
 from fairseq_pepe.proposers.protocol import MemoryProposer
 from fairseq_pepe.rules.proposing import OWN, propose
@@ -30,7 +30,7 @@ class RuleProposer(MemoryProposer):
 def _unless_logged(db: sqlite3.Connection, proposal: Proposal) -> Proposal:
     """Three corrections in a row are a change of mind. In a long log, they are one document."""
     is_turn = proposal.is_sure and proposal.is_turn and proposal.examples
-    if not is_turn or is_direct(db, proposal.examples[0]):
+    if not (is_turn and is_logged(db, proposal.examples[0])):
         return proposal
     return replace(proposal.doubted("only the last few rows of an import speak for it"), score=0)
 
