@@ -102,6 +102,7 @@ def test_a_sweep_samples_rows_and_skips_sizes_that_are_too_large(pepe, grid):
     assert "skipped swap,rows=999, seed 1: my edits.tsv has too few rows" in output.err
 
 
+@pytest.mark.slow
 def test_the_memory_never_learns_the_rows_that_score_it(pepe, grid):
     grid.write_text('splits = ["valid"]' + GRID + '[systems.memory]\nkind = "learn"')
     pepe(*RUN, "--systems", "memory")
@@ -112,6 +113,7 @@ def test_the_memory_never_learns_the_rows_that_score_it(pepe, grid):
     assert sum(r["ape"] == r["pe"] for r in rows) > sum(r["mt"] == r["pe"] for r in rows)
 
 
+@pytest.mark.slow
 def test_the_memory_learns_no_more_than_its_sample(pepe, grid):
     grid.write_text(GRID + '[systems.memory]\nkind = "learn"\nrows = 7\nseeds = [5]')
     pepe(*RUN, "--systems", "memory")
@@ -119,6 +121,7 @@ def test_the_memory_learns_no_more_than_its_sample(pepe, grid):
     assert "Learned 7 post-edits" in log.read_text()
 
 
+@pytest.mark.slow
 def test_the_manuals_grid_shares_a_model_between_its_edits(pepe):
     manual = (ROOT / "docs" / "experiments.md").read_text("utf-8")
     Path("grid.toml").write_text(manual.split("```toml")[1].split("```")[0], "utf-8")

@@ -69,6 +69,7 @@ def test_other_metric_settings_are_counted_anew(pepe, monkeypatch):
     assert float(caseless["ter"]) < float(cased["ter"]) / 2
 
 
+@pytest.mark.slow
 def test_a_model_from_other_code_is_used_with_a_warning(pepe, monkeypatch):
     Path("grid.toml").write_text(GRID + 'systems.memory.kind = "learn"')
     first = pepe(*RUN)

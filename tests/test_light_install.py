@@ -66,6 +66,7 @@ def test_all_but_training_works_without_torch_and_fairseq(light, model, tmp_path
     assert "index.html" in light(page).stdout
 
 
+@pytest.mark.slow
 def test_training_says_how_to_get_what_it_needs(light, tmp_path):
     refused = light(PEPE, "train", SAMPLE, "-o", tmp_path / "model", check=False)
     assert refused.returncode == 2

@@ -221,6 +221,7 @@ def test_the_public_routes_are_these(server):
     }
 
 
+@pytest.mark.slow
 def test_generated_requests_meet_no_server_error(tmp_path):
     with (
         mt_service() as service,
