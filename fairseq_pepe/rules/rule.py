@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from fairseq_pepe.rules import units
 from fairseq_pepe.rules.units import ANY, ENDS, MARKUP, NUMBER, STEMS, Text, View, hash_value
-from fairseq_pepe.text.capitals import capitalise, uncapitalise
+from fairseq_pepe.text.capitals import capitalise, has_inner_capital, uncapitalise
 from fairseq_pepe.text.markup import stand_in
 
 Shape = tuple[View, ...]
@@ -154,7 +154,7 @@ def rules_for(mt: Text, pe: Text, window: Window) -> Iterator[tuple[int, Rule]]:
             elif change := options[place][view]:
                 written[change[0]] = change[1]
         template = written[0] + "".join(u[0] + w for u, w in zip(new[1:], written[1:], strict=True))
-        if shape[0] is View.LOWERED:
+        if shape[0] is View.LOWERED and not has_inner_capital(template):
             template = uncapitalise(template, pe.has_dotless_i)
         if (old := _pattern(mt, shape, start)) != template:
             yield number, Rule(old, template, numbers)

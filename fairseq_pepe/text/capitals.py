@@ -9,7 +9,7 @@ from fairseq_pepe.text.languages import is_language
 _DOTLESS_LANGUAGES = ("tr", "az")
 """Those that Unicode's SpecialCasing.txt names."""
 _LEAST_SHARE = 0.2
-_HAS_INNER_CAPITAL = regex.compile(r"\p{L}+\p{Lu}").match
+has_inner_capital = regex.compile(r"\p{L}+\p{Lu}").match
 """Such a word, as iPhone or URL, is spelled alike wherever it stands."""
 
 
@@ -26,13 +26,11 @@ def upper(text: str, dotless: bool) -> str:
 
 
 def capitalise(text: str, dotless: bool) -> str:
-    if _HAS_INNER_CAPITAL(text):
+    if has_inner_capital(text):
         return text
     return ("İ" if dotless and text[:1] == "i" else text[:1].title()) + text[1:]
 
 
 def uncapitalise(text: str, dotless: bool) -> str:
-    if _HAS_INNER_CAPITAL(text):
-        return text
     initial = {"İ": "i", "I": "ı" if dotless else "i"}.get(text[:1]) or text[:1].lower()
     return initial + text[1:]
