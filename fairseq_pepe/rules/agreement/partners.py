@@ -73,8 +73,8 @@ class Partners:
         if place is None or chances[place] < _UNLIKELY:
             return None if spot.others and bond.alone.isdisjoint(spot.neighbours) else []
         start, word = spot.starts[place], spot.words[place]
-        new = self._new_form(bond, start, word) if chances[place] >= _LIKELY else None
-        return [Edit(start, start + len(word), new)] if new else None
+        form = self._new_form(bond, start, word) if chances[place] >= _LIKELY else None
+        return [Edit(start, start + len(word), form)] if form else None
 
     def is_whole(self, spot: Spot, swaps: Mapping[int, str]) -> bool:
         """Say whether the word at `spot` is known to have a partner, and has it among `swaps`."""
