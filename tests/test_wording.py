@@ -6,10 +6,12 @@ import pytest
 
 from fairseq_pepe import PostEditor
 from fairseq_pepe.editing.wording import mend_wording
+from fairseq_pepe.rules.rare_forms import common_form
 from fairseq_pepe.rules.spelling import NO_WORD, Speller, Spelling
 from fairseq_pepe.text.diffs import edits_between, splice
 from fairseq_pepe.text.proposals import Proposal, Status
 from fairseq_pepe.text.segments import Segment
+from fairseq_pepe.text.words import word_list
 
 LESSONS = {
     "de": [
@@ -129,3 +131,17 @@ def test_the_networks_words_are_judged_too(editor, proposed, expected):
 def test_a_made_up_word_is_looked_up(language, old, made_up, expected):
     speller = Speller(Segment("", "", old, language=language), lambda word: word == "zappst")
     assert speller.with_new_ending(old, made_up) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("stimmen", "stimmet", "stimmt"),
+        ("Mühen", "Mühest", "Mühst"),
+        ("werden", "werdest", None),
+        ("finden", "findest", "findest"),
+        ("sagten", "sagtest", "sagtest"),
+    ],
+)
+def test_a_form_that_hardly_anyone_writes_gives_way(old, new, expected):
+    assert common_form(old, new, {"du", "wirst", "fand"}, word_list("de")) == expected

@@ -10,9 +10,10 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from fairseq_pepe.editing.articles import with_article
+from fairseq_pepe.memory.history import latest_rows
 from fairseq_pepe.memory.reach import Shelf
 from fairseq_pepe.memory.rows import read_triplets
 from fairseq_pepe.memory.scopes import Scope
@@ -23,13 +24,15 @@ from fairseq_pepe.rules.agreement.bonds import Bond, Swap, is_inflection
 from fairseq_pepe.rules.agreement.clauses import WORD, spots, word_swaps
 from fairseq_pepe.rules.agreement.partners import Partners, bond_of
 from fairseq_pepe.rules.proposing import TEAM
+from fairseq_pepe.rules.rare_forms import common_form
 from fairseq_pepe.rules.rule import Rule
 from fairseq_pepe.rules.spelling import NO_WORD, Speller
 from fairseq_pepe.text.proposals import LEAST_SUGGESTED, Proposal, Status
 from fairseq_pepe.text.segments import Edit, Segment
 
 _HALF = "another word usually changes with it, and it is not known which or how"
-_MOST_ROWS = 60
+_RARE = "this user writes another form of that word with such an ending"
+_MOST_ROWS, _ROWS_FOR_FORMS = 60, 1000
 
 
 class _Past:
@@ -37,17 +40,18 @@ class _Past:
 
     def __init__(self, db: sqlite3.Connection, scope: Scope | None, asker: Shelf) -> None:
         self._db, self._experience = db, scope.experience if scope else None
-        self.uses_of = cache(
-            partial(
-                find_uses,
-                db,
-                Segment(asker.user, "", "", project=asker.project, language=asker.language),
-            )
-        )
+        self._asker = Segment(asker.user, "", "", project=asker.project, language=asker.language)
+        self.uses_of = cache(partial(find_uses, db, self._asker))
         self._bond_of = cache(lambda swap, words: bond_of(swap, self._rows_taking, words))
 
     def bond_of(self, speller: Speller, swap: Swap) -> Bond | None:
         return self._bond_of(swap, speller.words)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Those of the latest post-edits, in lower case."""
+        rows = latest_rows(self._db, self._asker, _ROWS_FOR_FORMS).values()
+        return set(WORD.findall(" ".join(row.pe for row in rows).lower()))
 
     def knows(self, word: str) -> bool:
         return any(map(self.has_written, {word, word.lower(), word.capitalize()}))
@@ -104,7 +108,8 @@ def _mend(
             if _is_open(proposal):
                 usual = _with_usual_forms(segment.mt, proposal, offered, own)
                 whole = _made_whole(segment.mt, usual, partners)
-                real[given] = with_article(segment.mt, whole, own.uses_of, speller)
+                common = _with_common_forms(segment.mt, whole, past, speller)
+                real[given] = with_article(segment.mt, common, own.uses_of, speller)
     return {name: [real.get(p, p) for p in proposals] for name, proposals in advice.items()}
 
 
@@ -138,6 +143,22 @@ def _with_usual_forms(
     return replace(
         proposal, edits=tuple(usual(e) if e.start in swaps else e for e in proposal.edits)
     )
+
+
+def _with_common_forms(mt: str, proposal: Proposal, past: _Past, speller: Speller) -> Proposal:
+    if not _is_open(proposal):
+        return proposal
+    swaps, edits, rare = word_swaps(mt, proposal.edits), [], []
+    for edit in proposal.edits:
+        old, new = mt[edit.start : edit.end], edit.text
+        is_new_form = edit.start in swaps and not past.knows(new)
+        if is_new_form and speller.words and speller.words.are_forms(old, new):
+            if form := common_form(old, new, past.words, speller.words):
+                edit = replace(edit, text=form)
+            else:
+                rare.append(edit)
+        edits.append(edit)
+    return _without_clauses(mt, replace(proposal, edits=tuple(edits)), rare, _RARE)
 
 
 def _with_real_words(mt: str, proposal: Proposal, speller: Speller) -> Proposal:
