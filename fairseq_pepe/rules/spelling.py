@@ -15,13 +15,11 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
-import regex
 from rapidfuzz.distance import Prefix
 
 from fairseq_pepe.text.segments import Segment
-from fairseq_pepe.text.words import WordList, plain, word_list
+from fairseq_pepe.text.words import WORD, WordList, plain, word_list
 
-WORD = regex.compile(r"[\p{L}\p{M}]+")
 NO_WORD = "it would write a word that is not known to exist"
 _LAST_LETTERS = 4
 """Only this many of a stem's last letters are searched for a mistake."""

@@ -18,7 +18,7 @@ from fairseq_pepe.text.languages import is_language
 if TYPE_CHECKING:
     from simplemma.strategies import DictionaryLookupStrategy
 
-_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
+WORD = regex.compile(r"[\p{L}\p{M}]+")
 _SILENT_MARK = regex.compile(WITHIN_WORD)
 _MOST_READ, _SAMPLED_WORDS, _RAREST = 1000, 20_000, 0.0005
 _SHARED_LISTS = dict.fromkeys(("bs", "hr", "sr"), "hbs")
@@ -43,7 +43,7 @@ class WordList:
         from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
 
         sample = islice(LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(self.code), _SAMPLED_WORDS)
-        counts = Counter("".join(_LETTERS.findall(" ".join(sample).lower())))
+        counts = Counter("".join(WORD.findall(" ".join(sample).lower())))
         return "".join(sorted(c for c, n in counts.items() if n >= _RAREST * counts.total()))
 
     def _lemmas(self, word: str) -> frozenset[str]:
@@ -70,7 +70,7 @@ def word_list(language: str, text: str = "") -> WordList | None:
 def guess_language(text: str) -> str:
     import pycld2
 
-    letters = " ".join(_LETTERS.findall(text[:_MOST_READ]))
+    letters = " ".join(WORD.findall(text[:_MOST_READ]))
     code = pycld2.detect(letters, isPlainText=True, bestEffort=True)[2][0][1]
     return "" if code == "un" else code
 

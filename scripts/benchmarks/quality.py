@@ -23,8 +23,8 @@ from fairseq_pepe import storage
 from fairseq_pepe.formats.rows import Row
 from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.metrics.effort import effort, total
-from fairseq_pepe.rules.spelling import WORD
 from fairseq_pepe.text.segments import Triplet
+from fairseq_pepe.text.words import WORD
 
 
 def run(command: list[Any]) -> dict[str, float]:

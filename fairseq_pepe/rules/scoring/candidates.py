@@ -12,10 +12,11 @@ from fairseq_pepe.rules.counting.evidence import Evidence, gather
 from fairseq_pepe.rules.counting.experience import Experience
 from fairseq_pepe.rules.counting.sites import Sites
 from fairseq_pepe.rules.rule import SHAPES, Rule, Shape, is_literal
-from fairseq_pepe.rules.spelling import WORD, Speller, Spelling
+from fairseq_pepe.rules.spelling import Speller, Spelling
 from fairseq_pepe.rules.units import ENDS, STEMS, Text, Unit, View, composed, split_units
 from fairseq_pepe.text.diffs import edits_between
 from fairseq_pepe.text.segments import Edit
+from fairseq_pepe.text.words import WORD
 
 
 @dataclass

@@ -10,9 +10,9 @@ from dataclasses import replace
 
 from fairseq_pepe.rules.counting.arrays import Ints
 from fairseq_pepe.rules.scoring.candidates import Candidate
-from fairseq_pepe.rules.spelling import WORD
 from fairseq_pepe.rules.units import View
 from fairseq_pepe.text.capitals import capitalise
+from fairseq_pepe.text.words import WORD
 
 
 def with_fitting_capitals(candidates: Sequence[Candidate], takes: Ints) -> list[Candidate]:
