@@ -1,7 +1,7 @@
 """Completing the word that is being typed."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from support import awkward_text
 
 from fairseq_pepe.assist.completion.completer import Completer
@@ -78,6 +78,7 @@ def test_the_caret_is_found_far_into_a_long_segment(taught):
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(awkward_text, awkward_text, awkward_text, awkward_text)
+@example("", "", "한국\x1f", "")
 def test_any_text_gets_at_most_three_different_words(src, mt, pe, before):
     history = History()
     history.rows.append(Row(src, mt, pe, 1))

@@ -9,7 +9,8 @@ from fairseq_pepe.text.diffs import UNSPACED
 
 LETTER = rf"[\w--[{UNSPACED}]]"
 """A character of a word in a script with spaces. It needs regex.V1."""
-_WORD = regex.compile(rf"{LETTER}+|\S\p{{M}}*", regex.V1)
+_WORD = regex.compile(rf"{LETTER}+|[^\s\x1c-\x1f]\p{{M}}*", regex.V1)
+"""Those four separators are spaces to the standard library, and so must be here."""
 _UNSPACED = regex.compile(rf"(?=\w)[{UNSPACED}]")
 # Where both agree, the standard library is several times as fast.
 _PLAIN_WORD = re.compile(r"\w+|\S")
