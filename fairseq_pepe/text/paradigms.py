@@ -1,13 +1,9 @@
 """A word's other forms. A word list only leads from a form to its lemma, so endings are tried."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
-from itertools import islice
+from collections.abc import Iterable
+from functools import lru_cache
 
 from fairseq_pepe.text.words import WordList
-
-_SAMPLED_WORDS, _RAREST = 20_000, 0.001
 
 
 @lru_cache(maxsize=4096)
@@ -16,7 +12,7 @@ def other_forms(words: WordList, lemma: str, like: str = "") -> frozenset[str]:
 
     Those that change within the word, as Buch → Bücher does, are not found.
     """
-    entries, letters = _entries(words.code), _letters(words.code)
+    entries, letters = words.entries, words.letters
     own = entries.get(lemma)
     short = ["", *letters]
     endings = [*short, *(one + other for one in letters for other in letters)]
@@ -32,15 +28,3 @@ def other_forms(words: WordList, lemma: str, like: str = "") -> frozenset[str]:
     if own and like and not found:
         found = listed(stems, [end + like[-size:].lower() for size in (1, 2) for end in endings])
     return frozenset(word.lower() for word in found | listed(found, short))
-
-
-def _entries(code: str) -> Mapping[str, str]:
-    from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
-
-    return LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(code)
-
-
-@cache
-def _letters(code: str) -> list[str]:
-    counts = Counter("".join(islice(_entries(code), _SAMPLED_WORDS)).lower())
-    return [c for c, count in counts.items() if c.isalpha() and count >= _RAREST * counts.total()]

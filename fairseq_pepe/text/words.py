@@ -6,6 +6,7 @@ or compounds. So its silence on "könnst" counts only because it knows "können"
 
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -38,11 +39,16 @@ class WordList:
         return not self.lemmas(one).isdisjoint(self.lemmas(other))
 
     @cached_property
-    def letters(self) -> str:
-        """The small letters that are in common use, as the list's first words show them."""
+    def entries(self) -> Mapping[str, str]:
+        """Each form, spelled as it is listed, with its dictionary form."""
         from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
 
-        sample = islice(LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(self.code), _SAMPLED_WORDS)
+        return LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(self.code)
+
+    @cached_property
+    def letters(self) -> str:
+        """The small letters that are in common use, as the list's first words show them."""
+        sample = islice(self.entries, _SAMPLED_WORDS)
         counts = Counter("".join(WORD.findall(" ".join(sample).lower())))
         return "".join(sorted(c for c, n in counts.items() if n >= _RAREST * counts.total()))
 
