@@ -8,7 +8,7 @@ A person's own text and the glossary's terms are left as they are.
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
@@ -146,33 +146,37 @@ def _with_usual_forms(
 
 
 def _with_common_forms(mt: str, proposal: Proposal, past: _Past, speller: Speller) -> Proposal:
-    if not _is_open(proposal):
-        return proposal
-    swaps, edits, rare = word_swaps(mt, proposal.edits), [], []
-    for edit in proposal.edits:
+    swaps = word_swaps(mt, proposal.edits)
+
+    def common(edit: Edit) -> str | None:
         old, new = mt[edit.start : edit.end], edit.text
         is_new_form = edit.start in swaps and not past.knows(new)
         if is_new_form and speller.words and speller.words.are_forms(old, new):
-            if form := common_form(old, new, past.words, speller.words):
-                edit = replace(edit, text=form)
-            else:
-                rare.append(edit)
-        edits.append(edit)
-    return _without_clauses(mt, replace(proposal, edits=tuple(edits)), rare, _RARE)
+            return common_form(old, new, past.words, speller.words)
+        return new
+
+    return _respelled(mt, proposal, common, _RARE) if _is_open(proposal) else proposal
 
 
 def _with_real_words(mt: str, proposal: Proposal, speller: Speller) -> Proposal:
-    edits, unreal = [], []
-    for edit in proposal.edits:
-        old = mt[edit.start : edit.end]
-        if not all(map(speller.is_real, WORD.findall(edit.text))):
-            is_form = word_swaps(mt, [edit]) and is_inflection(old[:-1], edit.text[:-2], None)
-            if is_form and (right := speller.inflected(old, edit.text)):
-                edit = replace(edit, text=right)
-            else:
-                unreal.append(edit)
-        edits.append(edit)
-    return _without_clauses(mt, replace(proposal, edits=tuple(edits)), unreal, NO_WORD)
+    def real(edit: Edit) -> str | None:
+        old, new = mt[edit.start : edit.end], edit.text
+        if all(map(speller.is_real, WORD.findall(new))):
+            return new
+        is_form = word_swaps(mt, [edit]) and is_inflection(old[:-1], new[:-2], None)
+        return speller.inflected(old, new) if is_form else None
+
+    return _respelled(mt, proposal, real, NO_WORD)
+
+
+def _respelled(
+    mt: str, proposal: Proposal, right_text: Callable[[Edit], str | None], why: str
+) -> Proposal:
+    """Give each edit its right text. One that has none is held back, for the reason `why`."""
+    texts = [(edit, right_text(edit)) for edit in proposal.edits]
+    edits = tuple(edit if text is None else replace(edit, text=text) for edit, text in texts)
+    faults = [edit for edit, text in texts if text is None]
+    return _without_clauses(mt, replace(proposal, edits=edits), faults, why)
 
 
 def _made_whole(mt: str, proposal: Proposal, partners: Partners) -> Proposal:
