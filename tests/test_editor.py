@@ -102,12 +102,30 @@ def test_a_new_correction_wins_over_the_network(model, tmp_path):
     assert editor.edit(SRC, MT, user="anna").text == "Ihr Smartphone ist neu."
 
 
-def test_a_network_edit_that_the_user_keeps_undoing_stops(model, tmp_path):
-    folder = shutil.copytree(model, tmp_path / "model")
-    (folder / "memory.sqlite").unlink()  # So that no rule knows the edit.
+def without_rules(model, folder, **changes):
+    """Open a copy of the model with an empty memory, so that only the network knows an edit."""
+    shutil.copytree(model, folder, ignore=shutil.ignore_patterns("memory.*"))
     manifest = json.loads((folder / "manifest.json").read_text())
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"memory": False}))
-    editor = PostEditor.load(folder)
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"memory": False} | changes))
+    return PostEditor.load(folder)
+
+
+def test_what_the_gate_holds_back_is_suggested_while_the_user_takes_it(model, tmp_path):
+    shut = {"network": {"users": {"anna": 1000.0}, "shared": None}}
+    editor = without_rules(model, tmp_path / "model", gate=shut)
+    result = editor.edit(SRC, MT, user="anna")
+    assert result.text == MT
+    assert [(s.origin, s.text) for s in result.suggestions] == [
+        ("network", "Ihr Mobiltelefon ist neu.")
+    ]
+    for thing in ("Das Handy liegt auf dem Tisch.", "Das Handy ist neu.", "Mein Handy ist neu."):
+        editor.edit("The phone", thing, user="anna")
+        editor.learn("The phone", thing, thing, user="anna")
+    assert not editor.edit(SRC, MT, user="anna").suggestions
+
+
+def test_a_network_edit_that_the_user_keeps_undoing_stops(model, tmp_path):
+    editor = without_rules(model, tmp_path / "model")
     for thing in ("Das Handy liegt auf dem Tisch.", "Das Handy ist neu.", "Mein Handy ist neu."):
         assert editor.edit(SRC, MT, user="anna").text != MT
         assert "Mobiltelefon" in editor.edit("The phone", thing, user="anna").text
