@@ -60,6 +60,21 @@ def browser():
         yield launched
 
 
+@pytest.fixture
+def user(request):
+    """A name of the test's own, so that tests can share a server."""
+    return request.node.name
+
+
+@pytest.fixture
+def page(browser, server, user):
+    """The page of the test file's `server`, opened as `user`."""
+    from browsing import visiting
+
+    with visiting(browser, server, user) as opened:
+        yield opened
+
+
 @pytest.fixture(scope="session")
 def once(tmp_path_factory):
     """Fill a folder once for all workers. Each gets its own copy, and what the filling returned."""

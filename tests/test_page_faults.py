@@ -34,17 +34,6 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def user(request):
-    return request.node.name
-
-
-@pytest.fixture
-def page(browser, server, user):
-    with visiting(browser, server, user) as opened:
-        yield opened
-
-
-@pytest.fixture
 def taught(server, user):
     server.ok("POST", "v1/learn", TAUGHT, user=user)
 

@@ -22,17 +22,6 @@ def server(tmp_path_factory):
         yield running
 
 
-@pytest.fixture
-def user(request):
-    return request.node.name
-
-
-@pytest.fixture
-def page(browser, server, user):
-    with visiting(browser, server, user) as opened:
-        yield opened
-
-
 def test_from_pasting_to_downloading_by_keyboard_with_markup_in_the_text(page, server, user):
     drafts = [TAUGHT["mt"], f"😀 Ein Handy {MARKUP}", "", "Das Handy klingelt.", "Noch ein Handy."]
     paste(page, [TAUGHT["src"], f"A phone {MARKUP}", "", "It rings.", "Another phone."], drafts)
