@@ -87,7 +87,8 @@ def test_ter_is_within_one_edit_of_tercom(gold):
         closest[key] = min(sum(count_edits(texts[key], reference)), closest.get(key, 999))
     assert "(1787.0/3180.75)" in (gold / "tercom" / "out.txt").read_text()
     assert sum(len(reference.split()) for reference, _ in references) / 4 == 3180.75
-    # TERCOM measures its limit on a shift's distance otherwise: see docs/experiments-reference.md.
+    # TERCOM measures its 50-word limit on a shift within the text, and sacreBLEU from text to
+    # reference. And a shift whose target lies inside it goes one word further in sacreBLEU.
     assert sum(closest.values()) == 1786
 
 

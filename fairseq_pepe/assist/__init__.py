@@ -1,1 +1,1 @@
-"""Help that makes no edit: like segments, completion and checks."""
+"""Help that makes no edit: fuzzy matches, completion and checks."""

@@ -1,4 +1,4 @@
-"""Stored translations of like sources, as a translation memory finds them.
+"""Stored translations of similar sources, as a translation memory finds them.
 
     asked    Tighten the screws to 15 Nm.
     stored   Tighten the screw to 12 Nm.

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KINDS",
         help=f"leave out these findings, with commas between: {', '.join(KINDS)}",
     )
-    parser.add_argument("--json", action="store_true", help="print a line of JSON for each")
+    parser.add_argument("--json", action="store_true", help="print each finding as a line of JSON")
     inputs.add_subtitle_limits(parser, "A cue past one of these is a finding. 0 lifts one.")
 
 

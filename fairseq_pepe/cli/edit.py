@@ -1,4 +1,4 @@
-"""Post-edit the MT in tables, CAT files, subtitles or parallel text."""
+"""Post-edit the MT in tables, CAT, Word, subtitle or string files, or parallel text."""
 
 import argparse
 import logging

@@ -22,7 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "grid", metavar="GRID", help=f"a TOML file, or one of {', '.join(shipped_grids())}"
     )
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="WORK", help="grids may share a folder"
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="WORK",
+        help="the work folder, which several grids may share",
     )
     parser.add_argument(
         "--set",
@@ -41,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--list", action="store_true", help="only say which runs are done")
-    mode.add_argument("--task", type=ranges.count, metavar="N", help="do one run, as --list counts")
+    mode.add_argument("--task", type=ranges.count, metavar="N", help="do only run N of --list")
     mode.add_argument("--slurm", type=Path, metavar="SCRIPT", help="only write a job array")
     parser.add_argument(
         "--sbatch",

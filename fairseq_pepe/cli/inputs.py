@@ -57,10 +57,10 @@ def add_inputs(
 def add_table_flags(parser: argparse.ArgumentParser, columns: Sequence[str]) -> None:
     group = parser.add_argument_group("reading")
     group.add_argument(
-        "--format", choices=list(registry.BY_NAME), help="if a file's name does not tell"
+        "--format", choices=list(registry.BY_NAME), help="default: by the ending of the name"
     )
     group.add_argument(
-        "--encoding", type=_encoding, metavar="NAME", help="of files that declare none: not UTF-8"
+        "--encoding", type=_encoding, metavar="NAME", help="such as cp1252 (default: UTF-8)"
     )
     group.add_argument("--sheet", metavar="NAME", help="read only this sheet of a workbook")
     for column in (*columns, "user", "project"):

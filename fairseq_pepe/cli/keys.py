@@ -1,4 +1,4 @@
-"""List, add or revoke the keys that pepe serve --keys lets in. A running server follows."""
+"""List, add or revoke the keys that pepe serve --keys lets in. No restart is needed."""
 
 import argparse
 import logging
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.strip,
         default="",
         metavar="ID",
-        help="fix the project of all that it asks and teaches",
+        help="confine the key to this project",
     )
     add.add_argument(
         "--webhook",

@@ -1,4 +1,4 @@
-"""Store post-edits in the memory, for the next request on."""
+"""Store post-edits in the memory. They take effect at once."""
 
 import argparse
 import logging
@@ -29,7 +29,10 @@ _MOST_NAMED = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "MODEL is created, with no network, if it is absent."
+    parser.epilog = (
+        "MODEL is created, with no network, if it is absent. A column ape is taken as what the "
+        "user was offered, and shows which edits they undid."
+    )
     common.add_model(parser)
     inputs.add_inputs(parser, ("src", "mt", "pe", "ape"), (UNCONFIRMED, NOT_MT, NO_MT))
     common.add_project(parser)

@@ -1,4 +1,4 @@
-"""Look up like sources or a phrase in your stored translations, or complete a word."""
+"""Look up similar sources or a phrase in your stored translations, or complete a word."""
 
 import argparse
 import json

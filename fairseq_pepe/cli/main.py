@@ -28,7 +28,7 @@ _COMMANDS = {
     "learn": "store post-edits in the memory",
     "edit": "post-edit machine translation",
     "check": "find what is wrong in translations",
-    "lookup": "find like segments or a phrase, or complete a word",
+    "lookup": "find fuzzy matches or a phrase, or complete a word",
     "score": "score MT and its edits against post-edits",
     "users": "list, show, export or forget users",
     "glossary": "set the terms that must be used",

@@ -20,7 +20,8 @@ def add_metric_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--tokenize",
         choices=list(BLEU_TOKENISERS),
-        help="split Chinese or Japanese for the metrics",
+        help="split Chinese or Japanese for the metrics: TER then counts each Han character, and "
+        "each run of kana, as a word",
     )
     group.add_argument("--normalize", action="store_true", help="let TER split off punctuation")
     group.add_argument("--ignore-case", action="store_true", help="let TER ignore case")

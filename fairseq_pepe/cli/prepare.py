@@ -55,7 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--like",
         type=Path,
         metavar="MODEL",
-        help="keep the backbone and users of a model folder, checkpoint or prepared folder",
+        help="keep the vocabulary, users and --subtitles of a model folder, checkpoint or "
+        "prepared folder, and add the new users",
     )
     basis.add_argument(
         "--vocabulary",

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=ranges.within(int, 0, 65535),
         default=8500,
         metavar="P",
-        help="default: 8500; if it is taken, a free one",
+        help="default: 8500; if it is taken, a free one, which is kept for the next start",
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 

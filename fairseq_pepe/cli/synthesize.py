@@ -44,8 +44,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a Hugging Face translation model or folder; or, with --languages, "
         + engine_flags.FORMS,
     )
-    way.add_argument("--checkpoint", type=Path, metavar="PT", help="a fairseq translation model")
-    way.add_argument("--translations", type=Path, metavar="FILE", help="a line for each row")
+    way.add_argument(
+        "--checkpoint",
+        type=Path,
+        metavar="PT",
+        help="a fairseq translation model, with its dictionaries and subword codes beside it",
+    )
+    way.add_argument(
+        "--translations", type=Path, metavar="FILE", help="finished MT, with a line for each row"
+    )
     way.add_argument(
         "--noise",
         type=ranges.positive(1),

@@ -30,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         dest="base",
         metavar="MODEL",
-        help="add these rows' users to this model's network, in place unless -o is given",
+        help="add these rows' users to this model's network, in place unless -o is given; "
+        "--arch and --backbone are then the model's",
     )
     parser.add_argument(
         "--minutes",
@@ -39,13 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"time to take (default: {_MINUTES}, or {_MINUTES_TO_ADD} with --from)",
     )
     parser.add_argument(
-        "--arch", choices=list(LEARNING_RATES), default="pepe", help="default: %(default)s"
+        "--arch",
+        choices=list(LEARNING_RATES),
+        default="pepe",
+        help="default: %(default)s; pepe_base is the paper's, and needs far more data and time",
     )
     parser.add_argument(
         "--backbone",
         default=DEFAULT_BACKBONE,
         metavar="B",
-        help="a Hugging Face model or folder (default: %(default)s)",
+        help="a BERT, DistilBERT or XLM-R from Hugging Face, or its folder (default: %(default)s)",
     )
     common.add_seed(parser)
 

@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export.add_argument(
         "--history",
         action="store_true",
-        help="keep replaced and repeated rows, which recall weighs",
+        help="also write repeated rows, and those that later post-edits replaced",
     )
     add("forget", _forget, "ID")
     pinning = add("pin", _pin, "ID", "RULE"), add("write", _write, "ID", "OLD", "NEW")
@@ -223,7 +223,7 @@ def _confirm(arguments: argparse.Namespace, pin: pins.Pin) -> None:
 
 
 def _unpin(arguments: argparse.Namespace, store: Store) -> None:
-    """Leave a pinned rule to its record again, or delete a written one."""
+    """Treat a pinned rule like any other again, or delete a written one."""
     pins.unpin(store, arguments.id, arguments.rule, arguments.project)
     print(f"Unpinned {arguments.rule} for {user_label(arguments.id)}.")
 

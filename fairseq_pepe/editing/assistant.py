@@ -1,4 +1,4 @@
-"""The help that makes no edit, for any request: like segments, completion and checks."""
+"""The help that makes no edit, for any request: fuzzy matches, completion and checks."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

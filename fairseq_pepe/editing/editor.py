@@ -40,6 +40,8 @@ class PostEditor:
     ) -> Self:
         """Open a model folder. Raises PepeError if it is damaged, or absent without `create`.
 
+        `network=False` or `memory=False` leaves that part of the model out.
+
         `instruct` is the URL and name of an instruction model, which is then sent each segment, a
         few of its user's own post-edits, and their terms. A call has `instruct_timeout` seconds.
         """
@@ -100,7 +102,7 @@ class PostEditor:
         language: str | None = None,
         ape: str | None = None,
     ) -> bool:
-        """Store a post-edit, for the next request on. Return False if it was not new.
+        """Store a post-edit, which takes effect at once. Return False if it was not new.
 
         `ape` is what the user was offered, if not by this model folder's `edit`.
         """
@@ -150,7 +152,7 @@ class PostEditor:
         project: str | None = None,
         language: str | None = None,
     ) -> "list[Similar]":
-        """Find up to five stored translations of like sources, the best first."""
+        """Find up to five stored translations of similar sources, the best first."""
         segment = _segment(src, "", user, project, language=language)
         found = self._pipeline.assistant.similar(segment)
         self._pipeline.warn_of_names([segment])
@@ -199,7 +201,7 @@ class PostEditor:
         return pins.write_rule(self._pipeline.store, _shelf(user, project, language), old, new).name
 
     def unpin(self, rule: str, *, user: str | None = None, project: str | None = None) -> None:
-        """Leave a pinned rule to its record again, or delete a written one."""
+        """Treat a pinned rule like any other again, or delete a written one."""
         check_texts(rule=rule)
         shelf = _shelf(user, project, None)
         pins.unpin(self._pipeline.store, shelf.user, rule, shelf.project)

@@ -22,8 +22,9 @@ class Example:
 class Change(Edit):
     """`mt[start:end]` became `text`.
 
-    `origin` names the proposer. `confidence`, from 0 to 1, is how much it preferred the edited
-    text to mt: 0.5 is no preference. `reason` is for people to read, and its wording may change.
+    `origin` is "memory", "team", "glossary", "network" or "instruction". `confidence` is from 0
+    to 1: for a rule, the chance that the user keeps the edit. `reason` is for people to read, and
+    its wording may change. With `explain`, `examples` holds past corrections.
     If a rule made it, `rule` is its name, and it was `taken` at that many of its `chances`.
     """
 

@@ -1,6 +1,6 @@
 """Counting what each kind of help would have done for a row, before the row is learned.
 
-Edits, suggestions and like segments are in word edits saved, as `metrics/effort.py` counts them.
+Edits, suggestions and fuzzy matches are in word edits saved, as `metrics/effort.py` counts them.
 Each starts from the text that the kind before it left, so their shares add up.
 """
 
@@ -104,7 +104,7 @@ def describe_help(figures: dict[str, dict[str, Any]]) -> str:
         f"{counted(edits['rows'], 'row')} changed, {edits['clean']:,} with nothing to undo",
         "Suggestions": f"{suggestions['saved']:5.1f}% more: "
         f"{suggestions['shown']:,} shown, {suggestions['useful']:,} useful and taken",
-        "Like segments": f"{similar['saved']:5.1f}% more: {counted(similar['rows'], 'row')} with "
+        "Fuzzy matches": f"{similar['saved']:5.1f}% more: {counted(similar['rows'], 'row')} with "
         f"a match of {_GOOD_MATCH}% or more, {similar['useful']:,} of them a better start",
         "Completion": f"{typing['saved']:5.1f}% of {counted(typing['letters'], 'letter')} typed in "
         f"{counted(typing['rows'], 'row')}. These are simulated keys, not time saved.",

@@ -1,4 +1,4 @@
-"""Help that makes no edit: like segments, the concordance, completion and checks."""
+"""Help that makes no edit: fuzzy matches, the concordance, completion and checks."""
 
 from dataclasses import replace
 from functools import partial
@@ -62,7 +62,7 @@ class Word(BaseModel):
 
 @router.post("/similar")
 async def similar(body: Source, context: Asked) -> list[Similar]:
-    """Find stored translations of like sources, the best first."""
+    """Find stored translations of similar sources, the best first."""
     segment = _segment(body, context, body.src)
     return await context.model.worker.assist(lambda assistant: assistant.similar(segment))
 

@@ -35,7 +35,7 @@ async def pin_rule(name: Name, context: Asked) -> Rule:
 
 @router.delete("/pins/{name}")
 async def unpin_rule(name: Name, context: Asked) -> Unpinned:
-    """Leave a pinned rule to its record again, or delete a written one."""
+    """Treat a pinned rule like any other again, or delete a written one."""
     try:
         await context.model.worker.call(
             lambda store: pins.unpin(store, context.user, name, context.project), writes=True
