@@ -82,7 +82,6 @@ def train_vectors(sentences: Iterable[Sequence[str]], words: Collection[str]) ->
         corpus, sg=1, vector_size=_WIDTH, min_count=1, bucket=_BUCKETS, epochs=epochs, workers=1
     ).wv
     # On a small corpus all vectors share one direction, so that any word would match any other.
-    # Trained on a small corpus, all vectors would point one way.
     centre = _unit(known.vectors).mean(0)
     digest = hashlib.sha256(repr(corpus).encode()).hexdigest()[:8]
     table = {word: (_unit(known[word]) - centre).astype(float) for word in words}
