@@ -31,7 +31,7 @@ class Tally:
         self._sums.update(needed=edited.mt_edits, changed=edited.changed, clean=edited.clean)
         self._sums["by edits"] += edited.mt_edits - edited.ape_edits
         left = self._add_suggestions(segment.mt, result, pe, edited.ape_edits)
-        self._add_like_segments(segment, pe, left)
+        self._add_fuzzy_matches(segment, pe, left)
         self._add_findings(replace(segment, mt=result.text), pe)
         if types and len(pe) <= _LONGEST_TYPED:
             self._add_typing(segment, pe)
@@ -45,7 +45,7 @@ class Tally:
         self._sums["by suggestions"] += before - left
         return left
 
-    def _add_like_segments(self, segment: Segment, pe: str, before: int) -> None:
+    def _add_fuzzy_matches(self, segment: Segment, pe: str, before: int) -> None:
         for best in self._assistant.similar(segment)[:1]:
             if best.percent >= _GOOD_MATCH:
                 gain = max(before - distance(best.pe, pe), 0)
