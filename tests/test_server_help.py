@@ -1,4 +1,4 @@
-"""The routes for like segments, the concordance, completion and checks."""
+"""The routes for fuzzy matches, the concordance, completion and checks."""
 
 import pytest
 from serving import ASKED, TAUGHT, refusal, serving, teach

@@ -1,4 +1,4 @@
-"""Like segments, the concordance, and repairing a near match."""
+"""Fuzzy matches, the concordance, and repairing a near match."""
 
 import json
 from contextlib import closing
