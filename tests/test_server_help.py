@@ -10,7 +10,7 @@ def server(tmp_path_factory):
         yield server
 
 
-def test_like_segments_and_the_concordance_are_the_users_own(server):
+def test_fuzzy_matches_and_the_concordance_are_the_users_own(server):
     body = {"src": "My phone is old."}
     assert server.ok("POST", "v1/similar", body, user="anna") == [
         {
