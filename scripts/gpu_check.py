@@ -1,82 +1,77 @@
-"""All that needs a GPU, in steps that are each stopped before ten minutes.
+"""All that needs a GPU, in steps that are each sized for under ten minutes.
 
-    tests     tests/test_gpu.py
-    speed     pieces a second, against fairseq's own Transformer
+    pepe      train, decode and score the copy-guided network
     copying   DS-BERT's first stage
     ds_bert   train, decode and score DS-BERT
-    pepe      the same for the copy-guided network
-    tool      the same through pepe train and pepe edit
+    speed     pieces a second, against fairseq's own Transformer
+    tests     tests/test_gpu.py
+    tool      train, edit and score through pepe train and pepe edit
 
 With no step named, it does them all. A network that is finished is not trained again.
 """
 
 import argparse
 import csv
-import os
-import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from fairseq_pepe import PepeError
 from fairseq_pepe.corpus.backbone import PAPER_BACKBONE
 from fairseq_pepe.experiments.actions import PEPE
 from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.metrics.scores import corpus_ter
+from fairseq_pepe.training import sizing
 
 ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS, SAMPLE = ROOT / "scripts", ROOT / "fairseq_pepe" / "cli" / "sample.en-de.tsv"
-STEPS = ("tests", "speed", "copying", "ds_bert", "pepe", "tool")
-SECONDS_A_STEP = 590
+STEPS = ("pepe", "copying", "ds_bert", "speed", "tests", "tool")
+TOY_FLAGS = ("--max-update=4", "--log-interval=2", "--num-workers=0")
 
 
-def commands(step, table, work, is_toy):
-    backbone = work / "backbone" if is_toy else PAPER_BACKBONE
+def batch_pieces(gpu, is_toy):
+    """fairseq skips each batch that does not fit, so too large a size would train nothing."""
+    if is_toy:
+        return 512
+    return 4096 if gpu.gigabytes >= 20 else 2048
+
+
+def commands(step, table, work, gpu, is_toy):
+    backbone, pieces = work / "backbone" if is_toy else PAPER_BACKBONE, batch_pieces(gpu, is_toy)
     if step == "tests":
-        yield [sys.executable, "-m", "pytest", "-q", "-rs", ROOT / "tests" / "test_gpu.py"]
+        workers = ["-n=3"] if gpu else []  # Most of their time goes to starting fairseq.
+        yield [sys.executable, "-m", "pytest", "-q", "-rs", *workers, ROOT / "tests/test_gpu.py"]
         return
     if is_toy and not backbone.exists():
         yield [sys.executable, SCRIPTS / "tiny_backbone.py", backbone]
     if step == "speed":
-        data, sizes = work / "speed", ["--updates=4"] if is_toy else ["--max-tokens=4096"]
+        # Two networks share the memory here.
+        flags = [f"--max-tokens={pieces // 2}", f"--updates={4 if is_toy else 50}"]
+        flags += ["--bf16"] if gpu is None or gpu.capability >= 8 else []
+        data = work / "speed"
         yield [*PEPE, "prepare", table, "-o", data, "--backbone", backbone, "--clusters=0"]
-        yield [sys.executable, SCRIPTS / "benchmarks/transformer.py", data, "--bf16", *sizes]
+        yield [sys.executable, SCRIPTS / "benchmarks/transformer.py", data, *flags]
         return
+    settings = {"table": table, "pieces": pieces, "valid_pieces": 2 * pieces}
+    settings |= {"backbone": backbone, "tool_backbone": backbone} if is_toy else {}
     command = [*PEPE, "experiment", SCRIPTS / "studies" / "gpu.toml", "-o", work]
-    command += [f"--set=table={table}", "--systems", step]
-    if is_toy:
-        command += [f"--set={name}={backbone}" for name in ("backbone", "tool_backbone")]
-        command += [
-            "--",
-            "--max-update=4",
-            "--log-interval=2",
-            "--num-workers=0",
-            "--max-tokens=512",
-        ]
-    yield command
+    command += [*(f"--set={name}={value}" for name, value in settings.items()), "--systems", step]
+    flags = [*(sizing.gpu_flags(gpu, "ds_bert", 0, []) if gpu else ()), *TOY_FLAGS * is_toy]
+    yield [*command, "--", *flags] if flags else command
 
 
-def succeeds(step_commands):
-    deadline = time.monotonic() + SECONDS_A_STEP
-    for command in step_commands:
-        with subprocess.Popen([*map(str, command)], start_new_session=True) as child:
-            try:
-                if child.wait(deadline - time.monotonic()):
-                    return False
-            except subprocess.TimeoutExpired:
-                print(f"Stopped after {SECONDS_A_STEP} seconds.", flush=True)
-                return False
-            finally:
-                if child.poll() is None:  # fairseq-train, its child, must free the GPU too.
-                    os.killpg(child.pid, signal.SIGTERM)
-    return True
+def untouched_ter(table):
+    rows = [row for row in read_rows([table], ("src", "mt", "pe")) if row.split() == "test"]
+    if not rows:
+        raise PepeError(f'{table}: it has no test rows. Mark some in a column "split".')
+    return corpus_ter(*([row.text(side) for row in rows] for side in ("mt", "pe")))
 
 
-def show_results(table, work):
+def show_results(before, work):
     if not (path := work / "gpu.runs.tsv").exists():
         return
-    rows = [r for r in read_rows([table], ("mt", "pe")) if r.text("split") == "test"]
-    before = corpus_ter(*([row.text(side) for row in rows] for side in ("mt", "pe")))
     print(f"\nDoing nothing: TER {before:.2f}")
     with path.open(encoding="utf-8", newline="") as file:
         for run in csv.DictReader(file, delimiter="\t"):
@@ -84,12 +79,6 @@ def show_results(table, work):
             change = f" ({ter / before - 1:+.1%})" if before else ""
             trained = f", {float(pace):,.0f} pieces a second" if pace else ""
             print(f"{run['system']}: TER {ter:.2f}{change}{trained}, on {run['device']}")
-
-
-def has_gpu():
-    """Ask in another process, so that this one holds none of the GPU's memory."""
-    code = "import sys, torch; sys.exit(not torch.cuda.is_available())"
-    return subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def main():
@@ -109,14 +98,24 @@ def main():
         parser.error(f"there is no step {min(unknown)}. Choose from {', '.join(STEPS)}")
     if not (table and table.is_file()):
         parser.error("give --table a file of post-edits, or try --toy")
-    if not (arguments.toy or has_gpu()):
+    try:
+        before = untouched_ter(table)
+    except PepeError as error:
+        parser.error(str(error))
+    with ProcessPoolExecutor(1) as other:  # So that this process holds none of the GPU's memory.
+        gpu = other.submit(sizing.find_gpu, []).result()
+    if not (arguments.toy or gpu):
         parser.error("torch sees no GPU. Install its CUDA build, or try --toy")
     failed = []
     for step in arguments.steps or STEPS:
         print(f"== {step}", flush=True)
-        if not succeeds(commands(step, table, work, arguments.toy)):
-            failed.append(step)
-    show_results(table, work)
+        start = time.monotonic()
+        for command in commands(step, table, work, gpu, arguments.toy):
+            if subprocess.run([*map(str, command)], check=False).returncode:
+                failed.append(step)
+                break
+        print(f"{step} took {time.monotonic() - start:.0f} seconds.", flush=True)
+    show_results(before, work)
     sys.exit(f"Failed: {', '.join(failed)}." if failed else 0)
 
 

@@ -5,6 +5,8 @@ import re
 
 import pytest
 import torch
+from fairseq.utils import move_to_cuda
+from networks import ARCHITECTURES, batch_for, build
 from support import SAMPLE, fairseq, read_table
 
 from fairseq_pepe.proposers.network import Network
@@ -18,6 +20,7 @@ RUNS = [
     "--arch pepe_base --store-ema --ema-fp32",
     "--arch pepe_base --fp16 --fp16-init-scale 4 --store-ema --ema-fp32 --update-freq 2",
     "--arch ds_bert --user-variant user_cls --bf16",
+    "--arch ds_bert --native-bf16 --optimizer bert_adam",
     "--arch pepe --fp16 --fp16-init-scale 4 --optimizer lazy_adam",
     "--arch pepe --bf16 --optimizer lazy_adam --adversary-form reversal",
     "--arch ape_transformer_base --width 32 --feed-forward 64 --encoder-layers 1 --bf16",
@@ -43,6 +46,18 @@ def test_a_run_learns_and_resumes_and_its_checkpoint_decodes_alike_on_a_cpu(data
     on_gpu, on_cpu = (hypotheses(fairseq("generate", data, *search, gpu=g)) for g in (True, False))
     assert on_gpu.keys() == on_cpu.keys() != set()
     assert sum(on_gpu[row] != on_cpu[row] for row in on_cpu) <= 1
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_attention_takes_the_fused_kernels_that_need_no_compiling(data, inventory, arch):
+    if torch.cuda.get_device_capability()[0] < 8:
+        pytest.skip("this GPU has no flash attention")
+    network = build(arch, inventory).train().to("cuda", torch.bfloat16)
+    inputs = move_to_cuda(batch_for(network, data)[1])["net_input"]
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        network(**inputs, for_loss=True)
+    names = " ".join(event.name for event in profile.events())
+    assert {*re.findall(r"aten::_scaled_dot_product_([a-z]+)", names)} == {"flash", "efficient"}
 
 
 def test_a_model_edits_on_the_gpu_as_it_does_in_int8(model):

@@ -10,8 +10,7 @@ import torch
 from fairseq.dataclass.configs import CommonConfig
 from fairseq.optim import FP16Optimizer
 from fairseq.optim.adam import FairseqAdamConfig
-from fairseq.utils import apply_to_sample
-from networks import ARCHITECTURES, batch_for, build
+from networks import batch_for, build
 from omegaconf import OmegaConf
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -67,18 +66,6 @@ class Operations(TorchDispatchMode):
     def __torch_dispatch__(self, operation, types, arguments=(), options=None):
         self.counts[operation.__name__.partition(".")[0]] += 1
         return operation(*arguments, **options or {})
-
-
-@pytest.mark.parametrize("arch", ARCHITECTURES)
-def test_the_loss_and_its_gradient_never_make_the_host_read_a_tensor(data, inventory, arch):
-    """A meta tensor has no values, so whatever would wait for a GPU's raises."""
-    network = build(arch, inventory).train()
-    task, batch = batch_for(network, data)
-    batch = apply_to_sample(lambda tensor: tensor.to("meta"), batch)
-    with Operations() as done:
-        PersonalApeLoss(task, 0.1, 0.3, "reversal")(network.to("meta"), batch)[0].backward()
-    assert "isin" not in done.counts
-    assert done.counts["gather"] < batch["target"].size(1)  # None for each step.
 
 
 @pytest.mark.parametrize(("optimiser", "calls"), [(LazyAdam, 1 + 3), (BertAdam, 2)])

@@ -11,6 +11,7 @@ import gc
 import json
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,9 @@ _in_use = threading.Lock()
 
 def run(command, *, input, cwd, env, **options):
     """Stand in for `subprocess.run` on a Python script, with its output captured as UTF-8."""
-    if not hasattr(os, "fork") or not _in_use.acquire(blocking=False):
+    # A fork cannot use CUDA once an import in its parent has asked whether there is a GPU.
+    can_fork = hasattr(os, "fork") and not shutil.which("nvidia-smi")
+    if not can_fork or not _in_use.acquire(blocking=False):
         return subprocess.run(command, input=input, cwd=cwd, env=env, **options)
     try:
         with tempfile.TemporaryDirectory() as folder:

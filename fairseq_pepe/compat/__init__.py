@@ -22,7 +22,14 @@ _disabled = _root.manager.disable
 logging.disable(logging.INFO)
 import fairseq  # noqa: E402
 
-from fairseq_pepe.compat import averaging, hub, precision, ranks, timing  # noqa: E402, F401
+from fairseq_pepe.compat import (  # noqa: E402, F401
+    averaging,
+    clipping,
+    hub,
+    precision,
+    ranks,
+    timing,
+)
 
 logging.disable(_disabled)
 _root.setLevel(_level)

@@ -6,11 +6,16 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fairseq_pepe.models.shape import Shape
 
 Cache = dict[str, Tensor]
 """What one part keeps between decoding steps, batch first."""
+
+# torch may prefer cuDNN's attention on an H100. That is compiled anew for each shape, and here
+# nearly every batch and every step of a search has its own. Flash attention needs no compiling.
+_GPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Embeddings(nn.Module):
@@ -60,7 +65,10 @@ class Attention(nn.Module):
         in_fp32 = queries.is_cpu and torch.is_autocast_enabled("cpu")
         if in_fp32:  # On a CPU, this kernel is several times slower in bf16.
             queries, keys, values = queries.float(), keys.float(), values.float()
-        with torch.autocast("cpu", enabled=False) if in_fp32 else nullcontext():
+        with (
+            torch.autocast("cpu", enabled=False) if in_fp32 else nullcontext(),
+            nullcontext() if queries.is_cpu else sdpa_kernel(_GPU_KERNELS),
+        ):
             mixed = functional.scaled_dot_product_attention(
                 queries, keys, values, visible, dropout, is_causal=visible is None
             )
