@@ -8,6 +8,7 @@ study=$1 data=${PEPE_SHARED:-../shared}/data
 table=$data/$2.tsv work=${PEPE_RUNS:-runs}/$1.$2
 shift 2
 PATH=$PWD/.venv/bin:$PATH
+[ -f "$table" ] || { echo "$table: no such file. PEPE_SHARED must hold data/SET.tsv." >&2; exit 2; }
 mkdir -p "$work"
 # glibc would map each large tensor anew, which costs the papers' decoder a quarter of its time.
 export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000
