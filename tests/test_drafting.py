@@ -1,9 +1,11 @@
 """Draft and verify, on torch and on ONNX Runtime."""
 
 import json
+import math
 import shutil
 import sys
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -17,7 +19,7 @@ from fairseq_pepe.runtimes import GRAPHS, export, open_runtime
 from fairseq_pepe.runtimes.onnx_network import OnnxRuntime
 from fairseq_pepe.runtimes.packing import pack_network
 from fairseq_pepe.runtimes.torch_network import TorchRuntime
-from fairseq_pepe.search.drafting import draft_and_verify, output_limit
+from fairseq_pepe.search.drafting import Verdict, draft_and_verify, output_limit
 from fairseq_pepe.search.sources import Source
 
 words = strategies.lists(
@@ -66,6 +68,54 @@ def test_draft_and_verify_equals_greedy_search(networks, index, batch):
         untouched = log_probabilities(network, source, source.mt)
         expected = untouched[range(len(untouched)), [*source.mt, tokeniser.sep]].sum().item()
         assert found.mt_score == pytest.approx(expected, rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize("index", range(len(SYSTEMS) + 1))
+@settings(max_examples=8)
+@given(batch=batches, margin=strategies.sampled_from([0, 1, math.inf]))
+def test_after_going_back_the_scores_are_those_of_what_is_written(networks, index, batch, margin):
+    network = networks(index)
+    tokeniser = network.inventory.tokeniser
+    sources = [Source(user, *map(tokeniser.encode, texts)) for user, *texts in batch]
+    hypotheses = draft_and_verify(TorchDecoding(network, sources), sources, tokeniser, margin)
+    for source, found in zip(sources, hypotheses, strict=True):
+        written = [*found.pieces, *[tokeniser.sep] * found.finished]
+        scores = log_probabilities(network, source, written[:-1])[range(len(written)), written]
+        assert found.scores == pytest.approx(scores.tolist(), abs=1e-3)
+        assert margin < math.inf or written == [*source.mt, tokeniser.sep]
+
+
+class Scripted:
+    """A decoder that follows the cursor. It is sure to copy, except after the texts in `leanings`.
+
+    Each gives the best piece, its score, and the score of copying.
+    """
+
+    follows_cursor = True
+
+    def __init__(self, mt, leanings):
+        self.mt, self.leanings, self.read = mt, leanings, []
+
+    def verify(self, steps):
+        (step,) = steps
+        self.read[step.start :] = step.pieces
+        answers = []
+        for ahead in range(len(step.pieces)):
+            written = "".join(self.read[1 : step.start + ahead + 1])
+            copy = (self.mt + "$")[step.cursor + ahead], 0.0, 0.0
+            answers.append(self.leanings.get(written, copy))
+        return [Verdict(*zip(*answers, strict=True))]
+
+
+@pytest.mark.parametrize(
+    ("margin", "expected"), [(-math.inf, "aXbYZc"), (1, "aXbc"), (5.5, "abc"), (0.2, "aXbYZc")]
+)
+def test_a_sure_edit_does_not_carry_a_doubtful_one(margin, expected):
+    # YZ starts well, with a margin of 2, and falls to 0.5 with its second piece.
+    leanings = {"a": ("X", -0.1, -5.1), "aXb": ("Y", -0.2, -2.2), "aXbY": ("Z", -1.5, -1.6)}
+    tokeniser, source = SimpleNamespace(sep="$", skip="_"), Source(0, [], [*"abc"])
+    (found,) = draft_and_verify(Scripted("abc", leanings), [source], tokeniser, margin)
+    assert ("".join(found.pieces), found.finished) == (expected, True)
 
 
 def test_a_draft_that_stands_takes_one_pass(inventory, sources, monkeypatch):

@@ -17,7 +17,7 @@ from typing import Protocol
 
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.errors import missing_library
-from fairseq_pepe.search.drafting import Hypothesis
+from fairseq_pepe.search.drafting import ANY_MARGIN, Hypothesis
 from fairseq_pepe.search.sources import Source
 
 CHECKPOINT, RUNTIME, GRAPHS = "checkpoint.pt", "runtime.json", ("encoder.onnx", "decoder.onnx")
@@ -27,7 +27,8 @@ FORMAT = 1
 class Runtime(Protocol):
     inventory: Inventory
 
-    def search(self, sources: Sequence[Source]) -> list[Hypothesis]: ...
+    def search(self, sources: Sequence[Source], margin: float = ANY_MARGIN) -> list[Hypothesis]:
+        """Make only edits with at least this margin, which `search/drafting.py` defines."""
 
 
 def open_runtime(checkpoint: Path, *, gpu: bool = True) -> Runtime:

@@ -13,6 +13,7 @@ def search_in_batches(
     sources: Sequence[Source],
     start: Callable[[list[Source]], Decoding],
     tokeniser: Tokeniser,
+    least_margin: float,
     pieces: int,
     run: Callable[[_Search, list[list[int]]], Iterator[list[Hypothesis]]] = map,
 ) -> list[Hypothesis]:
@@ -20,7 +21,7 @@ def search_in_batches(
 
     def search(numbers: list[int]) -> list[Hypothesis]:
         batch = [sources[number] for number in numbers]
-        return draft_and_verify(start(batch), batch, tokeniser)
+        return draft_and_verify(start(batch), batch, tokeniser, least_margin)
 
     lengths = [len(source.src) + len(source.mt) + MARKERS for source in sources]
     batches: list[list[int]] = []

@@ -2,8 +2,18 @@
 
 One pass scores all of mt, and the output keeps it up to the first disagreement. Short passes
 then write on until the output rejoins mt, and the rest is drafted again.
+
+An edit's *margin* is its log-probability, up to and including the piece that rejoins mt, less that
+of copying on where it began. With a least margin of 1:
+
+    mt       Das Handy        ist neu
+    greedy   Das Mobiltelefon ist da     margins of 6 and 0.3
+    output   Das Mobiltelefon ist neu
+
+The search goes back and copies there, so what follows fits the text that is really written.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -16,6 +26,7 @@ from fairseq_pepe.text.tokeniser import Tokeniser
 STEPS_PER_PIECE, SPARE_STEPS = 2, 16
 # Pieces to draft within an edit, where one or two cost little more than none, and after one.
 _DRAFT_ASTRAY, _DRAFT_REJOINED = 2, 12
+ANY_MARGIN = -math.inf
 
 
 class Step(NamedTuple):
@@ -63,10 +74,14 @@ def output_limit(source_length: int) -> int:
 
 
 def draft_and_verify(
-    decoding: Decoding, sources: Sequence[Source], tokeniser: Tokeniser
+    decoding: Decoding,
+    sources: Sequence[Source],
+    tokeniser: Tokeniser,
+    least_margin: float = ANY_MARGIN,
 ) -> list[Hypothesis]:
-    """Return what greedy search would."""
-    drafts = [_Draft(row, s, tokeniser, decoding.follows_cursor) for row, s in enumerate(sources)]
+    """With any margin allowed, return what greedy search would."""
+    follows = decoding.follows_cursor
+    drafts = [_Draft(row, s, tokeniser, follows, least_margin) for row, s in enumerate(sources)]
     while live := [draft for draft in drafts if draft.is_live]:
         # Rows that have rejoined mt wait for the others, so that short passes are not padded.
         turn = [draft for draft in live if draft.is_astray] or live
@@ -76,12 +91,27 @@ def draft_and_verify(
     return [draft.found for draft in drafts]
 
 
+class _Fork(NamedTuple):
+    """Where the output left mt."""
+
+    written: int
+    cursor: int
+    copy_score: float
+
+
 class _Draft:
-    def __init__(self, row: int, source: Source, tokeniser: Tokeniser, follows: bool) -> None:
-        self.found, self.is_astray = Hypothesis(), False
+    def __init__(
+        self, row: int, source: Source, tokeniser: Tokeniser, follows: bool, least_margin: float
+    ) -> None:
+        self.found, self._least_margin = Hypothesis(), least_margin
+        self._fork: _Fork | None = None
         self._row, self._mt, self._cursor, self._follows = row, source.mt, 0, follows
         self._end, self._skip = tokeniser.sep, tokeniser.skip
         self._limit = output_limit(max(len(source.src), len(source.mt)))
+
+    @property
+    def is_astray(self) -> bool:
+        return self._fork is not None
 
     @property
     def is_live(self) -> bool:
@@ -98,16 +128,32 @@ class _Draft:
         found = self.found
         if not step.start:
             found.mt_score = sum(verdict.draft_scores)
-        for piece, score in zip(verdict.best, verdict.best_scores, strict=True):
-            found.scores.append(score)
-            if piece == self._end:
-                found.finished = True
-                return
-            found.pieces.append(piece)
-            self.is_astray = self._mt[self._cursor : self._cursor + 1] != [piece]
-            self._cursor = self._cursor_after(piece)
+        for piece, score, copy_score in zip(*verdict, strict=True):
+            if not self._fork and piece != self._drafted():
+                self._fork = _Fork(len(found.pieces), self._cursor, copy_score)
+            if fork := self._fork:
+                margin = sum(found.scores[fork.written :]) + score - fork.copy_score
+                if margin < self._least_margin:  # Further pieces could only lower it.
+                    del found.pieces[fork.written :], found.scores[fork.written :]
+                    self._cursor = fork.cursor
+                    self._write(self._drafted(), fork.copy_score)
+                    return
+            self._write(piece, score)
             if self.is_astray or not self.is_live:
                 return
+
+    def _drafted(self) -> int:
+        return self._mt[self._cursor] if self._cursor < len(self._mt) else self._end
+
+    def _write(self, piece: int, score: float) -> None:
+        self.found.scores.append(score)
+        if piece == self._end:
+            self.found.finished = True
+            return
+        self.found.pieces.append(piece)
+        if piece == self._drafted():
+            self._fork = None
+        self._cursor = self._cursor_after(piece)
 
     def _cursor_after(self, piece: int) -> int:
         mt, cursor = self._mt, self._cursor

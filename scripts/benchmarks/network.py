@@ -78,7 +78,7 @@ class Forced:
     def __init__(self, outputs):
         self.outputs = outputs
 
-    def __call__(self, decoding, batch, tokeniser):
+    def __call__(self, decoding, batch, tokeniser, least_margin):
         steps = [Step(n, 0, 0, [tokeniser.sep, *self.outputs[id(s)]]) for n, s in enumerate(batch)]
         return decoding.verify(steps)
 
