@@ -1,6 +1,7 @@
 """The task `personal_ape`."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -43,6 +44,15 @@ def has_bf16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def _keep_few_bf16_kernels() -> None:
+    """torch and oneDNN each keep a CPU kernel for the last 1,024 shapes, which takes gigabytes.
+
+    A batch's shapes seldom come again. Both read their limit at the first product.
+    """
+    for name in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "32")
+
+
 @register_task("personal_ape", dataclass=PersonalApeConfig)
 class PersonalApeTask(FairseqTask):
     """Turn src and mt into a given user's post-edit."""
@@ -58,6 +68,8 @@ class PersonalApeTask(FairseqTask):
         self._saved: Inventory | None = None
         self._warned: set[str] = set()
         compat.keep_interactive_lines_whole()
+        if cfg.native_bf16:
+            _keep_few_bf16_kernels()
 
     @cached_property
     def _prepared(self) -> Inventory:
