@@ -17,7 +17,7 @@ from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Segment
 
 _TRIAL = "network"
-_LEAST_MARGIN = 1.0
+LEAST_MARGIN = 1.0
 """Of each edit. The gate sees only their sum, in which a sure edit would carry a doubtful one."""
 
 
@@ -69,7 +69,7 @@ class Network:
                 owners.append((index, chunk.place))
                 sources.append(Source(user, chunk.src, chunk.mt))
         proposals: list[list[Proposal]] = [[] for _ in segments]
-        hypotheses = self._runtime.search(sources, _LEAST_MARGIN)
+        hypotheses = self._runtime.search(sources, LEAST_MARGIN)
         for (index, place), source, found in zip(owners, sources, hypotheses, strict=True):
             if found.finished and found.pieces != source.mt:
                 before = segments[index].mt[place.start : place.end]

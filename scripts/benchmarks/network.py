@@ -10,6 +10,7 @@ import argparse
 import statistics
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -24,6 +25,7 @@ from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.metrics.scores import ter_counts, ter_from_counts
 from fairseq_pepe.models.checkpoints import load_network
 from fairseq_pepe.models.decoding import pad_rows
+from fairseq_pepe.proposers.network import LEAST_MARGIN
 from fairseq_pepe.runtimes import batches, onnx_network
 from fairseq_pepe.runtimes.torch_network import TorchRuntime
 from fairseq_pepe.search.drafting import Step
@@ -110,12 +112,13 @@ def main():
                 ter_counts(
                     tokeniser.decode(f.pieces if f.finished else c.mt), tokeniser.decode(c.pe)
                 )
-                for f, (_, c) in zip(engine.search(sources), chunks, strict=True)
+                for f, (_, c) in zip(engine.search(sources, LEAST_MARGIN), chunks, strict=True)
             ]
             print(f"{name}: TER {ter_from_counts(*map(sum, zip(*counts, strict=True))):.3f}")
     order = np.random.default_rng(0).permutation(len(sources))[: arguments.rounds * arguments.rows]
     sources = [sources[number] for number in order]
-    outputs = {id(s): f.pieces for s, f in zip(sources, runtime.search(sources), strict=True)}
+    search = partial(runtime.search, margin=LEAST_MARGIN)
+    outputs = {id(s): f.pieces for s, f in zip(sources, search(sources), strict=True)}
     lengths = {key: len(tokeniser.encode(tokeniser.decode(out))) for key, out in outputs.items()}
     task = PersonalApeTask(PersonalApeConfig(data=str(checkpoint.parent)))
     beam = task.build_generator([network], argparse.Namespace(beam=3))
@@ -139,7 +142,7 @@ def main():
         with patch.object(batches, "draft_and_verify", Forced(outputs)):
             runtime.search(batch)
 
-    engines = {OURS: runtime.search, "one teacher-forced int8 pass": floor}
+    engines = {OURS: search, "one teacher-forced int8 pass": floor}
     engines["CTranslate2 int8 greedy"] = with_ctranslate2
     engines |= {} if arguments.no_fairseq else {"fairseq beam 3": with_fairseq}
     for size in (1, 32):
