@@ -90,7 +90,7 @@ def add_project(app: Path, scratch: Path) -> None:
     install = [sys.executable, "-m", "uv", "pip", "install", "-q", "--python", sys.executable]
     platform = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON]
     target = ["--link-mode", "copy", "--target", site]
-    run("install the packages", *install, *platform, "--native-tls", *target, source)
+    run("install the packages", *install, *platform, "--system-certs", *target, source)
     # These name the machine that built the zip.
     shutil.rmtree(site / "bin")
     for name in ("direct_url.json", "uv_*.json"):
