@@ -124,6 +124,16 @@ def test_what_the_gate_holds_back_is_suggested_while_the_user_takes_it(model, tm
     assert not editor.edit(SRC, MT, user="anna").suggestions
 
 
+@pytest.mark.parametrize(("margin", "is_edited"), [({}, True), ({"margin": 1000}, False)])
+def test_the_network_searches_with_the_margin_that_its_gate_was_set_for(
+    model, tmp_path, margin, is_edited
+):
+    assert json.loads((model / "manifest.json").read_text())["gate"]["network"]["margin"] == 1
+    gate = {"network": {"users": {"anna": 0}, "shared": None} | margin}
+    editor = without_rules(model, tmp_path / "model", gate=gate)
+    assert (editor.edit(SRC, MT, user="anna").text != MT) == is_edited
+
+
 def test_a_network_edit_that_the_user_keeps_undoing_stops(model, tmp_path):
     editor = without_rules(model, tmp_path / "model")
     for thing in ("Das Handy liegt auf dem Tisch.", "Das Handy ist neu.", "Mein Handy ist neu."):

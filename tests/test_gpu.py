@@ -70,7 +70,7 @@ def test_a_model_edits_on_the_gpu_as_it_does_in_int8(model):
     on_gpu, in_int8 = (
         [
             [proposal.edits for proposal in found]
-            for found in Network(checkpoint, gpu=gpu).propose(rows, [r.user for r in rows])
+            for found in Network(checkpoint, gpu=gpu).propose(rows, [r.user for r in rows], 1)
         ]
         for gpu in (True, False)
     )

@@ -90,7 +90,8 @@ class ModelFolder:
                 _check_files(path, network["folder"], network["sha256"])
             users = {user: _threshold(value) for user, value in gate["users"].items()}
             memory_first = bool(manifest["gate"].get("memory_first"))
-            gate = Gate(users, _threshold(gate["shared"]), bool(gate.get("is_alone")))
+            shared, margin = _threshold(gate["shared"]), _threshold(gate.get("margin"))
+            gate = Gate(users, shared, bool(gate.get("is_alone")), margin)
             valid, had_memory = dict(manifest["valid"]), bool(manifest.get("memory"))
             return cls(path, network, gate, memory_first, valid, had_memory)
 

@@ -13,6 +13,8 @@ _THRESHOLDS = (0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -4.0, 4.0, 6.0, 8.0, 12.0)
 _HARM_WEIGHT = 2
 """A word made wrong costs a translator as much as this many made right."""
 _RESAMPLES, _DOUBT = 2000, 0.025
+LEAST_MARGIN = 1.0
+"""Of each edit. A threshold sees only their sum, in which a sure edit can carry a doubtful one."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Gate:
     shared: float | None
     is_alone: bool = False
     """Whether the rules that the network was trained on only suggest, where it is on."""
+    margin: float | None = None
+    """What each edit needed when the thresholds were set. With None, the search was greedy."""
 
     @property
     def is_ever_open(self) -> bool:

@@ -9,6 +9,7 @@ from fairseq_pepe.memory.outcomes import find_tally
 from fairseq_pepe.proposers.gate import gated
 from fairseq_pepe.proposers.protocol import Knowledge
 from fairseq_pepe.runtimes import open_runtime
+from fairseq_pepe.search.drafting import ANY_MARGIN
 from fairseq_pepe.search.sources import Source
 from fairseq_pepe.text.chunks import Place, split_segment
 from fairseq_pepe.text.diffs import edits_between
@@ -17,8 +18,6 @@ from fairseq_pepe.text.proposals import Proposal
 from fairseq_pepe.text.segments import Segment
 
 _TRIAL = "network"
-LEAST_MARGIN = 1.0
-"""Of each edit. The gate sees only their sum, in which a sure edit would carry a doubtful one."""
 
 
 class NetworkProposer:
@@ -31,7 +30,8 @@ class NetworkProposer:
         found = {}
         if network and asked:
             voices = [gate.voice(segment) for segment in asked]
-            for s, voice, made in zip(asked, voices, network.propose(asked, voices), strict=True):
+            proposed = network.propose(asked, voices, gate.margin)
+            for s, voice, made in zip(asked, voices, proposed, strict=True):
                 found[s] = self._unless_undone(s, gated(made, gate.threshold(voice)))
         return [found.get(segment, []) for segment in segments]
 
@@ -57,7 +57,7 @@ class Network:
         self.inventory = self._runtime.inventory
 
     def propose(
-        self, segments: Sequence[Segment], voices: Sequence[str | None]
+        self, segments: Sequence[Segment], voices: Sequence[str | None], margin: float | None
     ) -> list[list[Proposal]]:
         """Edit each segment as its voice would. It gets at most one proposal for each chunk."""
         tokeniser, window = self.inventory.tokeniser, self.inventory.window
@@ -69,7 +69,7 @@ class Network:
                 owners.append((index, chunk.place))
                 sources.append(Source(user, chunk.src, chunk.mt))
         proposals: list[list[Proposal]] = [[] for _ in segments]
-        hypotheses = self._runtime.search(sources, LEAST_MARGIN)
+        hypotheses = self._runtime.search(sources, ANY_MARGIN if margin is None else margin)
         for (index, place), source, found in zip(owners, sources, hypotheses, strict=True):
             if found.finished and found.pieces != source.mt:
                 before = segments[index].mt[place.start : place.end]

@@ -59,7 +59,13 @@ class Rehearsal:
 
 
 def calibrate_network(
-    network: Network, rehearsal: Rehearsal, clock: Clock, seed: int, *, for_strangers: bool
+    network: Network,
+    rehearsal: Rehearsal,
+    clock: Clock,
+    seed: int,
+    *,
+    margin: float | None,
+    for_strangers: bool,
 ) -> Calibration:
     """Use as many of the valid rows as time allows, in their order."""
     valid, users = rehearsal.valid, network.inventory.users
@@ -67,12 +73,12 @@ def calibrate_network(
     shared: list[list[Proposal]] = []
     while len(personal) < len(valid) and _has_time(clock, len(personal)):
         block = valid[len(personal) : len(personal) + _ROWS_AT_ONCE]
-        personal += network.propose(block, [voice(row) for row in block])
+        personal += network.propose(block, [voice(row) for row in block], margin)
         if for_strangers:
-            shared += network.propose(block, [None] * len(block))
+            shared += network.propose(block, [None] * len(block), margin)
     rows = valid[: len(personal)]
     trials = [trial for trial in rehearsal.trials(personal) if trial.user in users]
-    gate = calibrate(trials, rehearsal.trials(shared), users, seed)
+    gate = replace(calibrate(trials, rehearsal.trials(shared), users, seed), margin=margin)
     advice = rehearsal.with_network(
         [gated(own, gate.threshold(voice(row))) for row, own in zip(rows, personal, strict=True)]
     )

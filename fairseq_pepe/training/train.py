@@ -14,7 +14,7 @@ from fairseq_pepe.editing.folder import ModelFolder, require_writable
 from fairseq_pepe.errors import PepeError
 from fairseq_pepe.formats.inputs import Inputs
 from fairseq_pepe.memory import learning
-from fairseq_pepe.proposers.gate import Gate
+from fairseq_pepe.proposers.gate import LEAST_MARGIN, Gate
 from fairseq_pepe.proposers.network import Network
 from fairseq_pepe.text.segments import user_label, voice, voice_owner
 from fairseq_pepe.training import data, stages, summary
@@ -85,7 +85,9 @@ def _make_model(
     network = _pack(checkpoint, packed)
     # What was learned in one project must not reach another as the shared behaviour.
     for_strangers = not any(row.project for row in rows.train)
-    calibration = calibrate_network(network, rehearsal, clock, seed, for_strangers=for_strangers)
+    calibration = calibrate_network(
+        network, rehearsal, clock, seed, margin=LEAST_MARGIN, for_strangers=for_strangers
+    )
     del network  # Windows cannot rename a folder while a file in it is mapped.
     gains = summary.user_gains(calibration)
     folder = ModelFolder.open(model, create=True, check_network=False)
@@ -112,7 +114,9 @@ def add_users(inputs: Inputs, base: Path, model: Path, options: Options) -> str:
         checkpoint = stages.run_for_users(work / "data", old.checkpoint, options, clock)
         network = _pack(checkpoint, work / "network", old.checkpoint)
         with closing(Rehearsal(rows.train, rows.valid)) as rehearsal:
-            found = calibrate_network(network, rehearsal, clock, options.seed, for_strangers=False)
+            found = calibrate_network(
+                network, rehearsal, clock, options.seed, margin=old.gate.margin, for_strangers=False
+            )
         del network  # As in `train`.
         voices = {voice(row): found.gate.users.get(voice(row)) for row in rows.train}
         found = replace(found, gate=Gate(voices, old.gate.shared))

@@ -25,7 +25,7 @@ from fairseq_pepe.formats.table import read_rows
 from fairseq_pepe.metrics.scores import ter_counts, ter_from_counts
 from fairseq_pepe.models.checkpoints import load_network
 from fairseq_pepe.models.decoding import pad_rows
-from fairseq_pepe.proposers.network import LEAST_MARGIN
+from fairseq_pepe.proposers.gate import LEAST_MARGIN
 from fairseq_pepe.runtimes import batches, onnx_network
 from fairseq_pepe.runtimes.torch_network import TorchRuntime
 from fairseq_pepe.search.drafting import Step
