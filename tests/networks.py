@@ -1,7 +1,10 @@
-"""Tiny networks of each architecture, and a batch for them."""
+"""Tiny networks of each architecture, a batch for them, and a count of what torch does."""
+
+from collections import Counter
 
 import torch
 from fairseq.models import MODEL_DATACLASS_REGISTRY, MODEL_REGISTRY
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_pepe.tasks.config import PersonalApeConfig
 from fairseq_pepe.tasks.personal_ape import PersonalApeTask
@@ -31,3 +34,13 @@ def batch_for(network, data):
     task.load_dataset("train")
     dataset = task.dataset("train")
     return task, dataset.collater([dataset[index] for index in range(8)])
+
+
+class Operations(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.counts = Counter()
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        self.counts[operation.__name__.partition(".")[0]] += 1
+        return operation(*arguments, **options or {})

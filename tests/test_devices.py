@@ -2,14 +2,12 @@
 
 import importlib
 import sys
-from collections import Counter
 
 import pytest
 import torch
 from fairseq import utils
-from networks import SYSTEMS, batch_for, build
+from networks import SYSTEMS, Operations, batch_for, build
 from support import ROOT, SAMPLE, read_table, run, write_table
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from fairseq_pepe.compat import clipping
@@ -22,18 +20,13 @@ from fairseq_pepe.search.drafting import draft_and_verify
 EVERY_SYSTEM = [*SYSTEMS, ("ds_bert", {"user_variant": "user_cls"})]
 
 
-class OffTheHost(TorchDispatchMode):
+class OffTheHost(Operations):
     """A meta tensor has no values, so whatever would wait for a GPU's raises. So does a mix-up."""
 
-    def __init__(self):
-        super().__init__()
-        self.counts = Counter()
-
     def __torch_dispatch__(self, operation, types, arguments=(), options=None):
-        self.counts[operation.__name__.partition(".")[0]] += 1
         tensors = [value for value in tree_leaves([arguments, options]) if torch.is_tensor(value)]
         assert not any(tensor.is_cpu and tensor.dim() for tensor in tensors), operation
-        return operation(*arguments, **options or {})
+        return super().__torch_dispatch__(operation, types, arguments, options)
 
 
 @pytest.mark.parametrize(("arch", "flags"), EVERY_SYSTEM)

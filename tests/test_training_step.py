@@ -1,6 +1,5 @@
 """One update: its fast paths against plain ones, its optimisers, and what it is fitted to."""
 
-from collections import Counter
 from copy import deepcopy
 from types import SimpleNamespace
 
@@ -10,9 +9,8 @@ import torch
 from fairseq.dataclass.configs import CommonConfig
 from fairseq.optim import FP16Optimizer
 from fairseq.optim.adam import FairseqAdamConfig
-from networks import batch_for, build
+from networks import Operations, batch_for, build
 from omegaconf import OmegaConf
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_pepe import PepeError
 from fairseq_pepe.corpus.copy_rows import CopyRows
@@ -56,16 +54,6 @@ def test_causal_attention_equals_steps_under_a_mask(data, inventory):
     parts = [predict(part, encoded, caches) for part in (written[:, :1], written[:, 1:])]
     masked = torch.cat([part.log_probabilities for part in parts], dim=1)
     assert torch.allclose(predict(written, encoded).log_probabilities, masked, atol=1e-4)
-
-
-class Operations(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.counts = Counter()
-
-    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
-        self.counts[operation.__name__.partition(".")[0]] += 1
-        return operation(*arguments, **options or {})
 
 
 @pytest.mark.parametrize(("optimiser", "calls"), [(LazyAdam, 1 + 3), (BertAdam, 2)])
