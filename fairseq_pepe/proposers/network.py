@@ -9,7 +9,6 @@ from fairseq_pepe.memory.outcomes import find_tally
 from fairseq_pepe.proposers.gate import gated
 from fairseq_pepe.proposers.protocol import Knowledge
 from fairseq_pepe.runtimes import open_runtime
-from fairseq_pepe.search.drafting import ANY_MARGIN
 from fairseq_pepe.search.sources import Source
 from fairseq_pepe.text.chunks import Place, split_segment
 from fairseq_pepe.text.diffs import edits_between
@@ -69,7 +68,7 @@ class Network:
                 owners.append((index, chunk.place))
                 sources.append(Source(user, chunk.src, chunk.mt))
         proposals: list[list[Proposal]] = [[] for _ in segments]
-        hypotheses = self._runtime.search(sources, ANY_MARGIN if margin is None else margin)
+        hypotheses = self._runtime.search(sources, margin)
         for (index, place), source, found in zip(owners, sources, hypotheses, strict=True):
             if found.finished and found.pieces != source.mt:
                 before = segments[index].mt[place.start : place.end]

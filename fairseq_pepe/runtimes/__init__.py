@@ -17,7 +17,7 @@ from typing import Protocol
 
 from fairseq_pepe.corpus.inventory import Inventory
 from fairseq_pepe.errors import missing_library
-from fairseq_pepe.search.drafting import ANY_MARGIN, Hypothesis
+from fairseq_pepe.search.drafting import Hypothesis
 from fairseq_pepe.search.sources import Source
 
 CHECKPOINT, RUNTIME, GRAPHS = "checkpoint.pt", "runtime.json", ("encoder.onnx", "decoder.onnx")
@@ -27,7 +27,7 @@ FORMAT = 1
 class Runtime(Protocol):
     inventory: Inventory
 
-    def search(self, sources: Sequence[Source], margin: float = ANY_MARGIN) -> list[Hypothesis]:
+    def search(self, sources: Sequence[Source], margin: float | None = None) -> list[Hypothesis]:
         """Make only edits with at least this margin, which `search/drafting.py` defines."""
 
 

@@ -13,7 +13,7 @@ def search_in_batches(
     sources: Sequence[Source],
     start: Callable[[list[Source]], Decoding],
     tokeniser: Tokeniser,
-    least_margin: float,
+    least_margin: float | None,
     pieces: int,
     run: Callable[[_Search, list[list[int]]], Iterator[list[Hypothesis]]] = map,
 ) -> list[Hypothesis]:

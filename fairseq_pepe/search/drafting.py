@@ -13,7 +13,6 @@ of copying on where it began. With a least margin of 1:
 The search goes back and copies there, so what follows fits the text that is really written.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -26,7 +25,6 @@ from fairseq_pepe.text.tokeniser import Tokeniser
 STEPS_PER_PIECE, SPARE_STEPS = 2, 16
 # Pieces to draft within an edit, where one or two cost little more than none, and after one.
 _DRAFT_ASTRAY, _DRAFT_REJOINED = 2, 12
-ANY_MARGIN = -math.inf
 
 
 class Step(NamedTuple):
@@ -77,9 +75,9 @@ def draft_and_verify(
     decoding: Decoding,
     sources: Sequence[Source],
     tokeniser: Tokeniser,
-    least_margin: float = ANY_MARGIN,
+    least_margin: float | None = None,
 ) -> list[Hypothesis]:
-    """With any margin allowed, return what greedy search would."""
+    """With no least margin, return what greedy search would."""
     follows = decoding.follows_cursor
     drafts = [_Draft(row, s, tokeniser, follows, least_margin) for row, s in enumerate(sources)]
     while live := [draft for draft in drafts if draft.is_live]:
@@ -101,7 +99,12 @@ class _Fork(NamedTuple):
 
 class _Draft:
     def __init__(
-        self, row: int, source: Source, tokeniser: Tokeniser, follows: bool, least_margin: float
+        self,
+        row: int,
+        source: Source,
+        tokeniser: Tokeniser,
+        follows: bool,
+        least_margin: float | None,
     ) -> None:
         self.found, self._least_margin = Hypothesis(), least_margin
         self._fork: _Fork | None = None
@@ -131,7 +134,7 @@ class _Draft:
         for piece, score, copy_score in zip(*verdict, strict=True):
             if not self._fork and piece != self._drafted():
                 self._fork = _Fork(len(found.pieces), self._cursor, copy_score)
-            if fork := self._fork:
+            if (fork := self._fork) and self._least_margin is not None:
                 margin = sum(found.scores[fork.written :]) + score - fork.copy_score
                 if margin < self._least_margin:  # Further pieces could only lower it.
                     del found.pieces[fork.written :], found.scores[fork.written :]
